@@ -1,0 +1,36 @@
+"""The `runguard` command. It needs no Django: the server's commands come through an entry point."""
+
+import sys
+from importlib import import_module
+from importlib.metadata import entry_points, version
+
+OWN_COMMANDS = {"replay": "runguard.replay.command", "doctor": "runguard.doctor"}
+
+USAGE = """\
+usage: runguard COMMAND [OPTIONS]
+
+  replay FILE...   run recorded runs through the engine
+  doctor           check this machine's connection to the server
+"""
+SERVER_USAGE = """\
+  serve [--demo]   start the server
+  help             list the server's other commands
+"""
+
+
+def main() -> int:
+    command, *arguments = sys.argv[1:] or ["--help"]
+    if command in OWN_COMMANDS:
+        return int(import_module(OWN_COMMANDS[command]).main(arguments))
+    server = next(iter(entry_points(group="runguard.commands")), None)
+    if command == "--version":
+        print(version("runguard-server" if server else "runguard-client"))
+    elif command in ("-h", "--help"):
+        print(USAGE + (SERVER_USAGE if server else ""), end="")
+    elif server is None:
+        print(f"runguard: no command {command!r} in the SDK; the server is a separate install.", file=sys.stderr)
+        print(USAGE, end="", file=sys.stderr)
+        return 2
+    else:
+        server.load()([command, *arguments])
+    return 0

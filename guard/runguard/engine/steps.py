@@ -1,0 +1,44 @@
+"""What goes into the engine: a finished step, with its text."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+StepType = Literal["user", "model", "tool", "handoff"]
+Via = Literal["transfer", "call", "return", "process"]
+
+
+class Step(Struct, kw_only=True, omit_defaults=True):
+    """A user turn, a model call, a tool call or a handoff. Also a step of a replay file."""
+
+    type: StepType
+    at: float | None = None
+    """Seconds from the session's start to the step's end, where known."""
+    duration: float | None = None
+    agent: str | None = None
+    """Who acted; for a handoff, the sender."""
+    depth: int | None = None
+    """How deep the agent is nested; for a handoff, the receiver."""
+    text: str | None = None
+    ok: bool = True
+    cost_usd: float | None = None
+    """A cost that the caller already knows. Otherwise it is worked out from the prices."""
+
+    model: str | None = None
+    provider: str | None = None
+    input_tokens: int | None = None
+    """The whole prompt, cached tokens included. None is unknown; 0 is zero."""
+    output_tokens: int | None = None
+    """The whole reply, reasoning tokens included."""
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    input_chars: int | None = None
+    """The prompt's length, from which missing token counts are estimated."""
+
+    name: str | None = None
+    args: Any = None
+    result: Any = None
+
+    to: str | None = None
+    via: Via | None = None
+    """How control moves, where known: for good, to a sub-agent, back from one, or to a workflow's next step."""

@@ -1,0 +1,209 @@
+"""Drives the engine for one session, and writes its journal.
+
+The SDK, `/v1/check`, OTLP ingest and `runguard replay` all go through this class. It is not thread-safe.
+"""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from runguard.config import Layers, Policy
+from runguard.engine.assess import Assessor
+from runguard.engine.breaker import Breaker
+from runguard.engine.events import Attempt, Command, Configured, Event, Reading, Reconciled, Repriced
+from runguard.engine.steps import Step
+from runguard.engine.verdicts import Verdict
+from runguard.journal import Entry
+from runguard.pricing import Usage, cost_of, price_list
+from runguard.privacy import clip
+from runguard.steering import steering_message
+from runguard.values import amount, count, name_of, plain, text_of
+
+UNPRICED_REMEMBERED = 1000
+
+
+class SessionState(Struct):
+    """All that another process needs to carry on with a session. Bounded."""
+
+    started: float
+    assessor: Assessor = field(default_factory=Assessor)
+    breaker: Breaker = field(default_factory=Breaker)
+    layers: Layers | None = None
+    steered: Verdict | None = None
+    """The verdict whose message has not reached the model yet."""
+    order: int = 0
+    """The number of the last operator's order obeyed."""
+    unpriced: list[tuple[int, Usage]] = []
+    """Model calls that finished while the price list was loading, by index."""
+
+    def dump(self) -> bytes:
+        return msgspec.msgpack.encode(self)
+
+    @staticmethod
+    def load(dumped: bytes) -> "SessionState | None":
+        """None for state that this version cannot read; the session then starts anew."""
+        try:
+            return msgspec.msgpack.decode(dumped, type=SessionState)
+        except msgspec.DecodeError:
+            return None
+
+
+class Recorder:
+    """Each method takes `now`, the Unix time for the journal, and passes the entries it makes to `emit`."""
+
+    def __init__(self, state: SessionState, layers: Layers, emit: Callable[[Entry], object], now: float) -> None:
+        self.state = state
+        self.policy = Policy.of(layers)
+        self._emit = emit
+        self._steering: str | None = None
+        self.configure(layers, now)
+
+    def configure(self, layers: Layers, now: float) -> None:
+        state = self.state
+        if layers != state.layers:
+            self.policy = Policy.of(layers)
+            self._apply(Configured(layers=layers, fresh=state.layers is None), now)
+            state.layers = layers
+
+    def obey(self, number: int, do: Literal["stop", "continue"], now: float) -> None:
+        if number > self.state.order:
+            self.state.order = number
+            self._apply(Command(do=do), now)
+
+    def reconcile(self, cost_usd: float, now: float) -> None:
+        if round(cost_usd, 9) > round(self.state.breaker.totals.cost_usd, 9):
+            self._apply(Reconciled(cost_usd=cost_usd), now)
+
+    def admit(self, attempt: Attempt, now: float) -> Verdict | None:
+        """The trip that refuses this attempt, or None if it may run."""
+        self.reprice(now)
+        breaker = self.state.breaker
+        owed = attempt.closing and breaker.owes_closing()
+        entry = self._judge(attempt, now)
+        trip = None if owed else breaker.refusal(self.policy)
+        entry.refused = trip is not None
+        self._emit(entry)
+        return trip
+
+    def observe(self, step: Step, now: float) -> Reading:
+        """Take in a finished step. Its `args` and `result` may be any objects."""
+        step, args = _normalised(step)
+        reading = self.state.assessor.assess(step)
+        self._price(step, reading)
+        entry = self._judge(reading, now, args)
+        config = self.policy.config
+        if config.capture == "text":
+            text = step.result or step.text
+            entry.args = args and clip(args, config.capture_chars)
+            entry.text = text and clip(text, config.capture_chars)
+        self._emit(entry)
+        return reading
+
+    def replay(self, step: Step, now: float, spent_today_usd: float = 0.0) -> Verdict | None:
+        """Admit and observe a step that has already run. The result is the trip that would have refused it."""
+        trip = None
+        if step.type != "user":
+            trip = self.admit(attempt_at(step, spent_today_usd), now)
+        self.observe(step, now)
+        return trip
+
+    def take_steering(self) -> str | None:
+        """The message that waits for the model, once."""
+        verdict, message = self.state.steered, self._steering
+        self.state.steered = self._steering = None
+        return message or (verdict and steering_message(verdict, None))
+
+    def truncated(self, tool: str, result: Any) -> Any:
+        """The result as the agent should see it: cut, with a marker, where it is text and the config says so."""
+        config = self.policy.tool(tool).config
+        tokens = config.max_single_result_tokens
+        if tokens is None or not isinstance(result, str) or not self.policy.enforces("max_single_result_tokens"):
+            return result
+        chars = int(tokens * config.chars_per_token)
+        if len(result) <= chars:
+            return result
+        return f"{result[:chars]}\n[truncated by RunGuard: {len(result) - chars:,} more characters]"
+
+    def reprice(self, now: float) -> None:
+        """Charge the calls that waited for the price list, if it has loaded."""
+        if self.state.unpriced and price_list.ready:
+            waiting, self.state.unpriced = self.state.unpriced, []
+            for index, usage in waiting:
+                cost, note = cost_of(usage, self.policy.config)
+                self._apply(Repriced(index=index, cost_usd=cost, cost_note=note), now)
+
+    def _price(self, step: Step, reading: Reading) -> None:
+        known = amount(step.cost_usd)
+        if step.type == "model":
+            usage = Usage.of(step)
+            reading.input_tokens, reading.output_tokens = usage.input, usage.output
+            reading.cache_read_tokens, reading.cache_write_tokens = usage.cache_read, usage.cache_write
+            if known is None and (step.ok or usage.input or usage.output):
+                known, reading.cost_note = cost_of(usage, self.policy.config)
+                if reading.cost_note == "prices_loading":
+                    self._await_price(reading.index, usage)
+        elif step.type == "tool" and known is None:
+            known = self.policy.tool(reading.name).price_usd
+        reading.cost_usd = float(known or 0)
+
+    def _await_price(self, index: int, usage: Usage) -> None:
+        if len(self.state.unpriced) >= UNPRICED_REMEMBERED:
+            price_list.wait()
+        self.state.unpriced.append((index, usage))
+
+    def _apply(self, event: Event, now: float) -> None:
+        self._emit(self._judge(event, now))
+
+    def _judge(self, event: Event, now: float, args: str | None = None) -> Entry:
+        breaker = self.state.breaker
+        before = breaker.circuit.state
+        verdict = breaker.apply(event, self.policy)
+        entry = Entry(time=now, event=event, verdict=verdict)
+        if breaker.circuit.state != before:
+            entry.circuit = breaker.circuit.state
+        if isinstance(event, Reading) and event.type == "user" and not self.policy.config.across_turns:
+            self.take_steering()  # the loop that it spoke of is forgiven
+        if verdict is not None and verdict.action == "steer":
+            message = steering_message(verdict, args)
+            entry.steering = message if self.policy.config.capture == "text" else steering_message(verdict, None)
+            if not verdict.shadow:
+                self.state.steered, self._steering = verdict, message
+        return entry
+
+
+def attempt_at(step: Step, spent_today_usd: float = 0.0) -> Attempt:
+    """The attempt that a step began as."""
+    return Attempt(
+        type=step.type,
+        at=amount(step.at),
+        agent=name_of(step.agent or ""),
+        name=name_of(step.name or step.to or step.model or ""),
+        depth=count(step.depth) or 0,
+        via=step.via,
+        input_chars=count(step.input_chars),
+        spent_today_usd=spent_today_usd,
+    )
+
+
+def _normalised(step: Step) -> tuple[Step, str | None]:
+    """The step as the engine takes it, and its arguments as JSON."""
+    args, args_json = (None, None) if step.args is None else plain(step.args)
+    step = replace(
+        step,
+        at=amount(step.at),
+        duration=amount(step.duration),
+        depth=count(step.depth),
+        ok=bool(step.ok),
+        agent=step.agent and name_of(step.agent),
+        name=step.name and name_of(step.name),
+        to=step.to and name_of(step.to),
+        model=step.model and name_of(step.model),
+        provider=step.provider and name_of(step.provider),
+        text=None if step.text is None else text_of(step.text),
+        args=args,
+        result=None if step.result is None else text_of(step.result),
+    )
+    return step, args_json

@@ -1,0 +1,1 @@
+"""`runguard replay`: recorded runs through the engine."""

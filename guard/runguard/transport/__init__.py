@@ -1,0 +1,1 @@
+"""Talks to the server, from background threads."""

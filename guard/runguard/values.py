@@ -1,0 +1,80 @@
+"""Turns whatever an agent passes into text and numbers that the engine and the wire accept."""
+
+import math
+import reprlib
+from typing import Any
+
+import msgspec
+
+NAME_CHARS = 200
+LARGEST = 10**12
+
+_sketch = reprlib.Repr()
+_sketch.maxstring = _sketch.maxother = 500
+_sketch.maxdict = _sketch.maxlist = _sketch.maxtuple = _sketch.maxset = 12
+_sketch.maxlevel = 3
+
+
+def storable(text: str) -> str:
+    """The text with NULs and lone surrogates replaced: databases and encoders refuse them."""
+    if not text.isascii():
+        text = text.encode("utf-8", "replace").decode()
+    return text.replace("\0", "\ufffd")
+
+
+def name_of(value: object) -> str:
+    return storable((value if isinstance(value, str) else text_of(value))[:NAME_CHARS])
+
+
+def text_of(value: Any) -> str:
+    """Text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json_of(value)
+
+
+def json_of(value: Any) -> str:
+    try:
+        return _encoder.encode(value).decode()
+    except Exception:  # cyclic, too deep, odd keys or lone surrogates
+        return _encoder.encode(_sketched(value)).decode()
+
+
+def plain(value: Any) -> tuple[Any, str]:
+    """A copy made of JSON's own types, and its JSON."""
+    try:
+        encoded = _encoder.encode(value)
+        return msgspec.json.decode(encoded), encoded.decode()
+    except Exception:
+        return plain(_sketched(value))
+
+
+def amount(value: Any) -> float | None:
+    """A finite number that is not negative, or None for anything else."""
+    if isinstance(value, int | float) and 0 <= value < math.inf:
+        return min(value, LARGEST)
+    return None
+
+
+def count(value: Any) -> int | None:
+    number = amount(value)
+    return None if number is None else int(number)
+
+
+def _sketched(value: Any) -> str:
+    try:
+        return storable(_sketch.repr(value))
+    except Exception:
+        return f"<{type(value).__name__}>"
+
+
+def _describe(value: Any) -> Any:
+    """What stands for an object that JSON has no form for."""
+    if isinstance(value, str):
+        return str.__str__(value)[:]
+    if isinstance(value, BaseException):
+        return storable(f"{type(value).__name__}: {value}")
+    if hasattr(type(value), "model_dump"):
+        return value.model_dump()
+    return storable(repr(value))
+
+
+_encoder = msgspec.json.Encoder(enc_hook=_describe)
