@@ -1,0 +1,47 @@
+"""Turns text into hashes that are the same in every process."""
+
+import re
+from zlib import crc32
+
+HEAD, TAIL = 768, 512
+"""The characters that are read at each end of a long text."""
+
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+"""Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words, and Korean few."""
+
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # `\w` would cut words at these
+_runs = re.compile(f"([{UNSPACED}]+)|((?:[^\\W_{UNSPACED}]|[{_MARKS}])+)").findall
+_ASCII_WORDS = bytes(ord(chr(code).lower()) if chr(code).isalnum() else 32 for code in range(128)).ljust(256)
+
+
+def utf8(text: str) -> bytes:
+    return text.encode("utf-8", "replace")
+
+
+def digest(text: str) -> int:
+    return crc32(utf8(text))
+
+
+def sample(text: str) -> str:
+    """A text of any length as one that is quick to read: its two ends."""
+    return text if len(text) <= HEAD + TAIL else f"{text[:HEAD]}\n{text[-TAIL:]}"
+
+
+def split(text: str) -> list[bytes]:
+    """The words in order, in lower case. In scripts without spaces, each pair of characters is a word."""
+    if text.isascii():
+        return text.encode().translate(_ASCII_WORDS).split()
+    found: list[str] = []
+    for unspaced, word in _runs(text.lower()):
+        found += [word] if word else [unspaced[at : at + 2] for at in range(len(unspaced) - 1 or 1)]
+    return list(map(str.encode, found))
+
+
+def words(text: str) -> list[int]:
+    """A hash of each word, in order."""
+    return list(map(crc32, split(text)))
+
+
+def overlap(some: set[int], others: set[int]) -> float:
+    """0 to 1: the share of the two sets that they have in common (Dice's coefficient)."""
+    return 2 * len(some & others) / (len(some) + len(others)) if some or others else 1.0
