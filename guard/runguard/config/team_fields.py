@@ -8,12 +8,67 @@ from runguard.reasons import Reason
 
 @dataclass(frozen=True, kw_only=True)
 class TeamFields:
+    escalation_max_cycles: int = setting(
+        4,
+        "Rounds of a handoff ring",
+        "How often a task may go round a ring of agents with nothing new. The last round is steered; one more stops.",
+        group=Reason.ESCALATION_LOOP,
+        unit="rounds",
+        low=1,
+        high=1000,
+    )
+    delegation_window: int = setting(
+        4,
+        "Same jobs before steering",
+        "Times that one agent may be sent the same job, with no step forward, before the sender is told.",
+        group=Reason.DELEGATION_LOOP,
+        unit="jobs",
+        low=2,
+        high=1000,
+    )
+    delegation_repetition_threshold: float = setting(
+        0.5,
+        "Job similarity",
+        "How much of a job's wording must come from earlier jobs for it to count as the same one.",
+        group=Reason.DELEGATION_LOOP,
+        low=0,
+        high=1,
+    )
+    max_selection_cycles: int = setting(
+        4,
+        "Rounds of idle talk",
+        "How many rounds speakers may take saying nothing new. The last round is steered; one more stops.",
+        group=Reason.SELECTION_CYCLE,
+        unit="rounds",
+        low=1,
+        high=1000,
+    )
+    max_process_cycles: int = setting(
+        5,
+        "Rounds of a workflow cycle",
+        "How often workflow steps or graph nodes may circle with nothing new. "
+        "The last round is steered; one more stops.",
+        group=Reason.PROCESS_CYCLE,
+        unit="rounds",
+        low=1,
+        high=1000,
+    )
     max_depth: int = setting(
         5,
         "Deepest nesting",
         "How many levels of sub-agents may run below the first agent.",
         group=Reason.DEPTH_EXCEEDED,
         unit="levels",
+        low=0,
+        high=1000,
+        cap=True,
+    )
+    max_open_subagents: int = setting(
+        200,
+        "Sub-agents at once",
+        "This many sub-agents may be running, at all levels together; the next is refused.",
+        group=Reason.DEPTH_EXCEEDED,
+        unit="sub-agents",
         low=0,
         high=1000,
         cap=True,

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from runguard.config import Policy
 from runguard.engine.events import Attempt, Reading
+from runguard.engine.rules.depth_exceeded import check_depth
 from runguard.engine.verdicts import Finding
 
 
@@ -15,7 +16,7 @@ class TeamRules(Struct):
 
     def admit(self, attempt: Attempt, policy: Policy) -> Iterator[Finding]:
         """Asked before each handoff."""
-        yield from ()
+        return check_depth(attempt, policy.config)
 
     def observe(self, reading: Reading, policy: Policy) -> Iterator[Finding]:
         yield from ()
