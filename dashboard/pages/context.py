@@ -1,0 +1,52 @@
+"""What the frame round every page shows."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from django.http import HttpRequest
+
+
+class Section(NamedTuple):
+    label: str
+    icon: str
+    view: str
+    prefix: str
+    """Of the names of the views that belong to it."""
+
+
+SECTIONS = [
+    Section("Overview", "overview", "pages:overview", "pages:overview"),
+    Section("Trips", "trip", "pages:trips", "pages:trip"),
+    Section("Sessions", "sessions", "pages:sessions", "pages:session"),
+    Section("Agents", "agent", "tuning:agents", "tuning:"),
+    Section("Alerts", "bell", "alerts:incidents", "alerts:"),
+    Section("Settings", "settings", "workspace:project", "workspace:"),
+]
+
+
+class Shell:
+    """Lazy, so that a fragment pays for none of it."""
+
+    sections = SECTIONS
+    banners = ["alerts/banner.html", "partials/blank.html"]
+
+    def __init__(self, request: HttpRequest) -> None:
+        self.request = request
+
+    @cached_property
+    def projects(self) -> list[Any]:
+        return []
+
+    @cached_property
+    def project(self) -> Any:
+        return getattr(self.request, "project", None)
+
+    @cached_property
+    def section(self) -> Section | None:
+        view = self.request.resolver_match.view_name if self.request.resolver_match else ""
+        return next((section for section in SECTIONS if view.startswith(section.prefix)), None)
+
+
+def shell(request: HttpRequest) -> dict[str, Any]:
+    theme = request.COOKIES.get("theme")
+    return {"shell": Shell(request), "theme": theme if theme in ("light", "dark") else "system"}

@@ -1,0 +1,3 @@
+"""The websockets that browsers open."""
+
+websocket_urlpatterns: list = []

@@ -1,0 +1,82 @@
+"""The design system's tags and filters: `{% load ui %}`."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.forms import BaseForm, BoundField
+from django.templatetags.static import static
+from django.utils import timezone
+from django.utils.html import format_html, json_script
+
+from dashboard.pages import formats
+from runguard.reasons import Reason
+
+register = template.Library()
+
+for _format in (formats.money, formats.number, formats.compact, formats.percent, formats.duration):
+    register.filter(_format)
+register.filter(formats.reason_label)
+
+
+@register.filter
+def ago(when: datetime | None) -> str:
+    return _time(when, formats.ago)
+
+
+@register.filter
+def moment(when: datetime | None) -> str:
+    return _time(when, formats.moment)
+
+
+def _time(when: datetime | None, describe: Callable[[datetime], str]) -> str:
+    if not when:
+        return "–"
+    local = timezone.localtime(when)
+    exact = f"{local:%Y-%m-%d %H:%M:%S %Z}"
+    return format_html('<time datetime="{}" title="{}">{}</time>', local.isoformat(), exact, describe(when))
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+
+
+@register.simple_tag
+def reason_badge(reason: str) -> str:
+    summary, label = Reason(reason).summary, formats.reason_label(reason)
+    return format_html('<span class="reason" data-reason="{}" title="{}">{}</span>', reason, summary, label)
+
+
+@register.simple_tag
+def action_badge(action: str, shadow: bool = False) -> str:
+    tone = "shadow" if shadow else {"stop": "danger", "steer": "warning"}.get(action, "")
+    return format_html('<span class="badge {}">{}</span>', tone, formats.outcome_label(action, shadow))
+
+
+@register.simple_tag
+def chart(figure: dict[str, Any], label: str, size: str = "") -> str:
+    """A plotly figure, as plain dictionaries. The page includes `partials/chart_scripts.html`."""
+    markup = '<div class="chart {}" role="img" aria-label="{}">{}<div></div></div>'
+    return format_html(markup, size, label, json_script(figure))
+
+
+@register.inclusion_tag("partials/field.html")
+def field(field: BoundField) -> dict[str, Any]:
+    return {"field": field}
+
+
+@register.inclusion_tag("partials/form.html")
+def fields(form: BaseForm) -> dict[str, Any]:
+    return {"form": form}
+
+
+@register.inclusion_tag("partials/snippet.html")
+def snippet(text: str) -> dict[str, Any]:
+    return {"text": text}
+
+
+@register.inclusion_tag("partials/pagination.html", takes_context=True)
+def pagination(context: template.RequestContext, next_cursor: object) -> dict[str, Any]:
+    return {"request": context.request, "next": next_cursor}
