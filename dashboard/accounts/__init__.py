@@ -1,0 +1,1 @@
+"""Projects, their members, and the secrets that give access to them."""

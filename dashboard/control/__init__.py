@@ -1,0 +1,1 @@
+"""What operators decide, and how it reaches running agents."""

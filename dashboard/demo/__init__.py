@@ -1,0 +1,1 @@
+"""Scripted agents that fill the Demo project."""

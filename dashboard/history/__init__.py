@@ -1,0 +1,1 @@
+"""What agents did: sessions, their steps and trips, rollups and search."""

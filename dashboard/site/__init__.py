@@ -1,0 +1,1 @@
+"""Settings, URLs and the running server: the one package that knows about all the others."""
