@@ -6,7 +6,7 @@ import shutil
 import tempfile
 
 _data_dir = tempfile.mkdtemp(prefix="runguard-tests-")
-atexit.register(lambda pid=os.getpid(): os.getpid() == pid and shutil.rmtree(_data_dir, ignore_errors=True))
+atexit.register(shutil.rmtree, _data_dir, ignore_errors=True)
 os.environ |= {"RUNGUARD_DATA_DIR": _data_dir, "RUNGUARD_SECRET_KEY": "only-for-tests-" + "0123456789" * 4}
 
 from dashboard.site.settings import *  # noqa: E402, F403

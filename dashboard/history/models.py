@@ -35,7 +35,9 @@ class Session(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="sessions", db_index=False)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="sessions", db_index=False)
     external_id = models.CharField(max_length=NAME_CHARS, help_text="What callers and the API call `session_id`.")
-    parent = models.CharField(max_length=NAME_CHARS, blank=True, help_text="The `external_id` of the one that began it.")
+    parent = models.CharField(
+        max_length=NAME_CHARS, blank=True, help_text="The `external_id` of the one that began it."
+    )
     labels = models.JSONField(default=dict)
     started_at = models.DateTimeField()
     last_at = models.DateTimeField(help_text="The time of its latest entry.")
@@ -142,7 +144,9 @@ class Trip(models.Model):
     pause = models.BigIntegerField(null=True, help_text="For a pause of the agent, the config version that began it.")
 
     mark = models.CharField(max_length=5, choices=Mark, blank=True)
-    marked_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", db_index=False)
+    marked_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", db_index=False
+    )
     marked_at = models.DateTimeField(null=True)
 
     class Meta:

@@ -91,5 +91,7 @@ def _made(data_dir: Path) -> Path:
     try:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
-        raise ImproperlyConfigured(f"Cannot use {data_dir} for data ({error.strerror}). Set RUNGUARD_DATA_DIR.") from None
+        raise ImproperlyConfigured(
+            f"Cannot use {data_dir} for data ({error.strerror}). Set RUNGUARD_DATA_DIR."
+        ) from None
     return data_dir

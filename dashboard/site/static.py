@@ -38,7 +38,9 @@ def static_file(request: HttpRequest, name: str) -> HttpResponse:
         "Vary": "Accept-Encoding",
     }
     kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
-    response = HttpResponse(content_type=f"{kind}; charset=utf-8" if kind.startswith("text/") else kind, headers=headers)
+    response = HttpResponse(
+        content_type=f"{kind}; charset=utf-8" if kind.startswith("text/") else kind, headers=headers
+    )
     if "gzip" in request.headers.get("Accept-Encoding", ""):
         response.content, response["Content-Encoding"] = _gzipped(path, modified), "gzip"
     else:

@@ -1,0 +1,5 @@
+from django.http import HttpRequest
+
+
+def banner(request: HttpRequest) -> dict:
+    return {}

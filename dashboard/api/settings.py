@@ -1,0 +1,2 @@
+REST_FRAMEWORK: dict = {}
+SPECTACULAR_SETTINGS: dict = {}

@@ -1,0 +1,2 @@
+ROUTES: dict = {}
+"""Path to ASGI application."""
