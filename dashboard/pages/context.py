@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 
 from django.http import HttpRequest
 
+from dashboard.accounts.access import projects_of
+from dashboard.accounts.models import Project
+
 
 class Section(NamedTuple):
     label: str
@@ -34,11 +37,11 @@ class Shell:
         self.request = request
 
     @cached_property
-    def projects(self) -> list[Any]:
-        return []
+    def projects(self) -> list[Project]:
+        return list(projects_of(self.request.user))
 
     @cached_property
-    def project(self) -> Any:
+    def project(self) -> Project | None:
         return getattr(self.request, "project", None)
 
     @cached_property

@@ -1,0 +1,25 @@
+"""Shows how a repeated call differs from the one before, word by word."""
+
+import re
+from difflib import SequenceMatcher
+
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+
+# Scripts from Thai onwards in Unicode mostly have no spaces, so each of their characters is a token.
+TOKEN = re.compile(r"[^\W\u0e00-\U0010ffff]+\s*|.\s*", re.DOTALL)
+
+
+def diff(before: str, after: str) -> SafeString:
+    """`after` as HTML, with what is new in <ins> and what is gone in <del>."""
+    if before == after:
+        return escape(after)
+    old, new = TOKEN.findall(before), TOKEN.findall(after)
+    parts = []
+    for kind, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        gone, shown = "".join(old[old_start:old_end]), "".join(new[new_start:new_end])
+        if kind in ("delete", "replace"):
+            parts.append(format_html("<del>{}</del>", gone))
+        if shown:
+            parts.append(escape(shown) if kind == "equal" else format_html("<ins>{}</ins>", shown))
+    return mark_safe("".join(parts))

@@ -1,0 +1,1 @@
+"""What the pages show, with no views: the API answers from the same functions."""
