@@ -2,7 +2,9 @@
 
 import sys
 from importlib import import_module
-from importlib.metadata import entry_points, version
+from importlib.metadata import entry_points
+
+from runguard.version import VERSION
 
 OWN_COMMANDS = {"replay": "runguard.replay.command", "doctor": "runguard.doctor"}
 
@@ -24,7 +26,7 @@ def main() -> int:
         return int(import_module(OWN_COMMANDS[command]).main(arguments))
     server = next(iter(entry_points(group="runguard.commands")), None)
     if command == "--version":
-        print(version("runguard-server" if server else "runguard-client"))
+        print(VERSION)
     elif command in ("-h", "--help"):
         print(USAGE + (SERVER_USAGE if server else ""), end="")
     elif server is None:

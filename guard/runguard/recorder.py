@@ -114,7 +114,7 @@ class Recorder:
         """The message that waits for the model, once."""
         verdict, message = self.state.steered, self._steering
         self.state.steered = self._steering = None
-        return message or (verdict and steering_message(verdict, None))
+        return None if verdict is None else message or steering_message(verdict, None)
 
     def truncated(self, tool: str, result: Any) -> Any:
         """The result as the agent should see it: cut, with a marker, where it is text and the config says so."""

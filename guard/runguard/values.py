@@ -2,6 +2,7 @@
 
 import math
 import reprlib
+from traceback import format_exception_only
 from typing import Any
 
 import msgspec
@@ -27,8 +28,12 @@ def name_of(value: object) -> str:
 
 
 def text_of(value: Any) -> str:
-    """Text as it is, and anything else as JSON."""
-    return value if isinstance(value, str) else json_of(value)
+    """Text as it is, an exception by its type and message, and anything else as JSON."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, BaseException):
+        return "".join(format_exception_only(value)).strip()
+    return json_of(value)
 
 
 def json_of(value: Any) -> str:
@@ -71,7 +76,7 @@ def _describe(value: Any) -> Any:
     if isinstance(value, str):
         return str.__str__(value)[:]
     if isinstance(value, BaseException):
-        return storable(f"{type(value).__name__}: {value}")
+        return storable(text_of(value))
     if hasattr(type(value), "model_dump"):
         return value.model_dump()
     return storable(repr(value))

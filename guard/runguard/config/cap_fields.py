@@ -1,6 +1,7 @@
 """Caps on money, counts and sizes. Most are off until set, since no one value suits every agent."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from runguard.config.setting import setting
 from runguard.reasons import Reason
@@ -8,7 +9,7 @@ from runguard.reasons import Reason
 MOST = 10**12
 
 
-def cap(title: str, help: str, group: Reason, unit: str, **details: bool) -> None:
+def cap(title: str, help: str, group: Reason, unit: str, **details: bool) -> Any:
     return setting(None, title, help, group=group, unit=unit, low=0, high=MOST, cap=True, **details)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, field
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from runguard.config import Layers, Policy
 from runguard.engine.circuit import Circuit
@@ -156,10 +156,7 @@ class Breaker(Struct):
         if reading.ok and not reading.fruitless and all(finding.reason != trip.reason for finding in findings):
             self._forgive()
             return []
-        again = {name: getattr(trip, name) for name in Finding.__struct_fields__}
-        return [
-            Finding(**again | {"detail": "The probe after the wait brought nothing new.", "steps": [reading.index]})
-        ]
+        return [replace(trip, detail="The probe after the wait brought nothing new.", steps=[reading.index])]
 
     def _decide(self, findings: Iterable[Finding], step: int, policy: Policy) -> Verdict | None:
         """The gravest finding that is news, with the action that the config gives it."""
@@ -167,8 +164,7 @@ class Breaker(Struct):
         for finding in findings:
             action = self._action(finding, policy)
             if action is not None and self._is_news(finding, action, step, policy):
-                shadow = not _enforced(finding, policy)
-                verdicts.append(Verdict(**asdict(finding) | {"action": action}, step=step, shadow=shadow))
+                verdicts.append(Verdict.of(finding, action, step, shadow=not _enforced(finding, policy)))
         return max(verdicts, key=lambda verdict: (not verdict.shadow, SEVERITY[verdict.action]), default=None)
 
     def _action(self, finding: Finding, policy: Policy) -> Action | None:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from runguard.reasons import Reason
 
@@ -34,3 +35,7 @@ class Verdict(Finding, kw_only=True, omit_defaults=True):
     """The index of the step that it follows or, for a refusal, that would have run."""
     shadow: bool = False
     """Recorded only: nothing was steered or stopped."""
+
+    @classmethod
+    def of(cls, finding: Finding, action: Action, step: int, shadow: bool) -> "Verdict":
+        return replace(cls(**{**asdict(finding), "step": step}), action=action, shadow=shadow)

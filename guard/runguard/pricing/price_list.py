@@ -4,6 +4,9 @@ import logging
 import os
 import threading
 import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -18,9 +21,10 @@ class PriceList:
     def __init__(self) -> None:
         self._loaded = threading.Event()
         self._loader: threading.Thread | None = None
+        self._waiting: deque[Callable[[], None]] = deque()
         if hasattr(os, "register_at_fork"):
             # A child forked in mid-import would inherit a half-made module and a lock that nobody releases.
-            os.register_at_fork(before=lambda: self._loader and self.wait())
+            os.register_at_fork(before=lambda: self.settle(LOAD_TIMEOUT_S))
 
     @property
     def ready(self) -> bool:
@@ -35,6 +39,16 @@ class PriceList:
         self.load_in_background()
         return self._loaded.wait(timeout)
 
+    def when_ready(self, action: Callable[[], None]) -> None:
+        self._waiting.append(action)
+        if self.ready:
+            self._run_waiting()
+
+    def settle(self, timeout: float) -> None:
+        """If the list is loading, wait for it and for what `when_ready` was given."""
+        if self._loader is not None and self._loader.is_alive() and self._loader is not threading.current_thread():
+            self._loader.join(timeout)
+
     def rates(self, model: str, provider: str | None, input_tokens: int) -> dict[str, float]:
         """Dollars per million tokens and per request, as the config's `prices` has them. Empty if unknown."""
         prices = _look_up(model, provider, int(time.time() // REFRESH_S))
@@ -48,6 +62,12 @@ class PriceList:
         except Exception:
             logger.exception("The price list did not load; models without a price of yours count as unpriced.")
         self._loaded.set()
+        self._run_waiting()
+
+    def _run_waiting(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._waiting.popleft()()
 
 
 Tiers = list[tuple[int, float]]

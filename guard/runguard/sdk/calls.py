@@ -1,0 +1,56 @@
+"""A call that was let through and has not finished. Finishing it twice records it once."""
+
+import time
+from typing import TYPE_CHECKING, Any
+
+from runguard.engine.steps import Step
+
+if TYPE_CHECKING:
+    from runguard.sdk.sessions import Session
+
+
+class Call:
+    def __init__(self, session: "Session", step: Step) -> None:
+        self.session = session
+        self.step = step
+        self.finished = False
+        self._began = time.monotonic()
+
+    def _record(self) -> None:
+        if not self.finished:
+            self.finished = True
+            self.step.duration = round(time.monotonic() - self._began, 3)
+            self.session.record(self.step)
+
+
+class ToolCall(Call):
+    def finish(self, result: Any, ok: bool = True) -> Any:
+        """Record the result. Returns it unchanged, but for a configured truncation."""
+        self.step.result = result = self.session.run.recorder.truncated(self.step.name or "", result)
+        self.step.ok = ok
+        self._record()
+        return result
+
+    def fail(self, error: BaseException) -> None:
+        self.finish(error, ok=False)
+
+
+class ModelCall(Call):
+    steering: str | None = None
+    """A message to add after the conversation's last, for this call."""
+    closing = False
+    """The run is stopped, and this is its one last call: disable the tools."""
+
+    def finish(self, **details: Any) -> None:
+        """Record the reply. `details` are fields of `Step`, such as `text`, `model` and the token counts."""
+        for name, value in details.items():
+            if value is not None:
+                setattr(self.step, name, value)
+        self._record()
+
+    def fail(self, error: BaseException) -> None:
+        """A request that was cancelled may still be billed, so it gets an estimate; one that failed costs nothing."""
+        if isinstance(error, Exception):
+            self.finish(text=error, ok=False)
+        else:
+            self._record()

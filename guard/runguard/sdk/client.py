@@ -1,0 +1,164 @@
+"""What `install` sets up for the process: the server, the program's config, and the sessions in memory."""
+
+import os
+import sys
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
+
+from runguard.config import Layers
+from runguard.pricing import price_list
+from runguard.privacy import HIDDEN, Scrubber, scrub
+from runguard.sdk.connection import Connection
+from runguard.sdk.errors import BreakerTripped, contained
+from runguard.sdk.exits import flush_at_exit
+from runguard.transport.agent_state import AgentState
+from runguard.transport.server import Server
+from runguard.transport.wire import Receipt
+from runguard.values import name_of
+
+if TYPE_CHECKING:
+    from runguard.sdk.run import Run
+
+RUNS_REMEMBERED = 1000
+EXIT_TIMEOUT_S = 3.0
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """The user's own functions."""
+
+    on_trip: Callable[[BreakerTripped], object] | None = None
+    summarise: Callable[[str], str] | None = None
+
+
+@dataclass(eq=False)
+class Client:
+    agent: str
+    server: Server | None = None
+    code: dict[str, Any] = field(default_factory=dict)
+    hooks: Hooks = Hooks()
+    own_scrubber: Scrubber | None = None
+
+    def __post_init__(self) -> None:
+        self.runs: OrderedDict[tuple[str, str], Run] = OrderedDict()
+        """Sessions with an id, which may be opened again: the latest, and all that are open."""
+        self.lock = threading.RLock()
+        self._agents: dict[str, AgentState] = {}
+        self._connection: Connection | None = None
+
+    @classmethod
+    def configured(
+        cls, agent: str | None = None, url: str | None = None, api_key: str | None = None, **rest: Any
+    ) -> "Client":
+        url = url or os.environ.get("RUNGUARD_URL")
+        server = Server(url, api_key or os.environ.get("RUNGUARD_API_KEY")) if url else None
+        return cls(name_of(agent or os.environ.get("RUNGUARD_AGENT") or _program_name()), server, **rest)
+
+    @property
+    def connection(self) -> Connection | None:
+        """Made on first use, so that a forked child gets its own."""
+        if self._connection is None and self.server is not None:
+            with self.lock:
+                if self._connection is None:
+                    self._connection = Connection(self.server, self.code, self._scrub, self._note_receipt)
+                    flush_at_exit(lambda: self.flush(EXIT_TIMEOUT_S, retry=False))
+                    for agent in self._agents.values():
+                        self._connection.feed.follow(agent)
+        return self._connection
+
+    def agent_state(self, name: str) -> AgentState:
+        connection = self.connection
+        with self.lock:
+            if name not in self._agents:
+                agent = self._agents[name] = AgentState(name)
+                if connection is None or connection.server.down:
+                    agent.settled.set()
+                if connection is not None:
+                    connection.feed.follow(agent)
+            return self._agents[name]
+
+    def layers(self, agent: AgentState, session: dict[str, Any]) -> Layers:
+        if agent.snapshot is None:
+            return Layers(code=self.code, session=session, unconfirmed=self.server is not None)
+        return agent.snapshot.over(self.code, session)
+
+    def remember(self, run: "Run") -> None:
+        self.runs[run.agent.name, run.id] = run
+        self.runs.move_to_end((run.agent.name, run.id))
+        if len(self.runs) > RUNS_REMEMBERED:
+            oldest, kept = self.runs.popitem(last=False)
+            if kept.openings:
+                self.runs[oldest] = kept
+
+    def flush(self, timeout: float, retry: bool = True) -> bool:
+        if self._connection is None:
+            return True
+        deadline = time.monotonic() + timeout
+        price_list.settle(timeout)
+        return self._connection.sender.flush(max(0.0, deadline - time.monotonic()), retry)
+
+    def close(self) -> None:
+        """Send what is queued and stop the threads. A session that is still open starts them again."""
+        self.flush(EXIT_TIMEOUT_S, retry=False)
+        with self.lock:
+            if self._connection is not None:
+                self._connection.stop()
+                self._connection = None
+
+    def after_fork(self) -> None:
+        self.lock, self._connection = threading.RLock(), None
+        for agent in self._agents.values():
+            agent.after_fork()
+
+    def _scrub(self, text: str) -> str:
+        if self.own_scrubber is not None:
+            scrubbed = contained(self.own_scrubber)(text)
+            text = scrubbed if isinstance(scrubbed, str) else HIDDEN  # text that it failed on must not leave
+        return scrub(text)
+
+    def _note_receipt(self, spend: dict[str, float], receipt: Receipt) -> None:
+        for name, usd in spend.items():
+            self._agents[name].note_stored(receipt.spend.get(name), usd)
+
+
+def _program_name() -> str:
+    program = PurePath(sys.argv[0] if sys.argv else "")
+    name = program.parent.name if program.stem == "__main__" else program.stem
+    return name if name and not name.startswith("-") else "python"
+
+
+_current: Client | None = None
+_current_lock = threading.Lock()
+
+
+def current_client() -> Client:
+    """The client that `install` made or, without `install`, one configured by the environment."""
+    global _current
+    if _current is None:
+        with _current_lock:
+            _current = _current or Client.configured()
+    return _current
+
+
+def replace_client(client: Client | None) -> None:
+    global _current
+    with _current_lock:
+        old, _current = _current, client
+    if old is not None:
+        old.close()
+
+
+def _after_fork() -> None:
+    global _current_lock
+    _current_lock = threading.Lock()
+    if _current is not None:
+        _current.after_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,57 @@
+"""`install`, `uninstall` and `flush`."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from runguard import integrations
+from runguard.config import BreakerConfig, Policy
+from runguard.pricing import price_list
+from runguard.sdk.client import Client, Hooks, current_client, replace_client
+from runguard.sdk.errors import BreakerTripped
+from runguard.sdk.run import BUDGETS, in_event_loop
+from runguard.sdk.scopes import fields_of
+from runguard.transport.agent_state import FIRST_CONFIG_S
+
+
+def install(
+    agent: str | None = None,
+    *,
+    url: str | None = None,
+    api_key: str | None = None,
+    on_trip: Callable[[BreakerTripped], object] | None = None,
+    summarise: Callable[[str], str] | None = None,
+    scrub: Callable[[str], str] | None = None,
+    config: BreakerConfig | None = None,
+    **fields: Any,
+) -> None:
+    """Connect to the server, if one is configured, and hook the frameworks in use. Waits a second at most.
+
+    `fields` are those of `BreakerConfig`. `on_trip` receives each stop. `summarise` shortens a transcript when
+    the prompt compounds. `scrub` removes further secrets from each text before it leaves the process.
+    Calling it again replaces the earlier settings.
+    """
+    code, hooks = fields_of(config, fields), Hooks(on_trip, summarise)
+    client = Client.configured(agent, url, api_key, code=code, hooks=hooks, own_scrubber=scrub)
+    replace_client(client)
+    deadline = time.monotonic() + FIRST_CONFIG_S
+    state = client.agent_state(client.agent)
+    integrations.hook()
+    may_wait = not in_event_loop()
+    if may_wait:
+        state.settled.wait(state.patience_s)
+    price_list.load_in_background()
+    config = Policy.of(client.layers(state, {})).config
+    if may_wait and any(getattr(config, name) is not None for name in BUDGETS):
+        price_list.wait(max(0.0, deadline - time.monotonic()))
+
+
+def uninstall() -> None:
+    """Restore the frameworks, send what is queued, and disconnect."""
+    integrations.unhook()
+    replace_client(None)
+
+
+def flush(timeout: float = 5.0) -> bool:
+    """Wait until the server has stored every step so far. False if the time ran out; the steps are kept."""
+    return current_client().flush(timeout)

@@ -1,0 +1,185 @@
+"""The handle through which a program, or an integration, reports what one agent of a session does."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from copy import copy
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from runguard.engine.events import Allowance, Attempt
+from runguard.engine.steps import Step, Via
+from runguard.engine.totals import Totals
+from runguard.recorder import attempt_at
+from runguard.sdk.calls import ModelCall, ToolCall
+from runguard.sdk.compaction import compacted
+from runguard.sdk.errors import BreakerTripped
+from runguard.sdk.run import Run
+from runguard.steering import closing_message
+from runguard.values import name_of
+
+DEPTH_HEADER = "X-RG-Agent-Depth"
+PARENT_HEADER = "X-RG-Parent-Session"
+
+Message = TypeVar("Message")
+
+
+class Session:
+    """Every method may raise `BreakerTripped`, except those that only record. Safe to share between threads.
+
+    `fields` are those of `runguard.engine.steps.Step`; `agent=` names the speaker where it is not this one.
+    """
+
+    def __init__(self, run: Run, agent: str, depth: int = 0, allowances: tuple[Allowance, ...] = ()) -> None:
+        self.run = run
+        self.agent = agent
+        """Who is acting now."""
+        self.depth = depth
+        self._allowances = allowances
+        self._model_admitted = False
+
+    @property
+    def id(self) -> str:
+        return self.run.id
+
+    @property
+    def cost_usd(self) -> float:
+        return self.run.recorder.state.breaker.totals.cost_usd
+
+    @property
+    def trip(self) -> BreakerTripped | None:
+        """The stop that is latched, if one is."""
+        verdict = self.run.refusal()
+        return None if verdict is None else self.run.tripped(verdict)
+
+    def user(self, text: str | None = None) -> None:
+        """A person spoke. That clears the evidence of a loop; it clears no cap."""
+        self.record(Step(type="user", text=text))
+
+    def model(self, model: str | None = None, **fields: Any) -> None:
+        """A model call has finished. It is recorded even where it should have been refused: it was paid for."""
+        step = self._step("model", fields, model=model)
+        admitted, self._model_admitted = self._model_admitted, False
+        try:
+            if not admitted:
+                self._admit(attempt_at(step))
+        finally:
+            self.record(step)
+
+    def tool(self, name: str, args: Any = None, result: Any = None, **fields: Any) -> None:
+        """A tool call that `@runguard.tool` could not wrap has finished."""
+        step = self._step("tool", fields, name=name, args=args, result=result)
+        try:
+            self._admit(attempt_at(step))
+        finally:
+            self.record(step)
+
+    def handoff(self, to: str, text: str | None = None, *, via: Via = "transfer", **fields: Any) -> None:
+        """Control is about to pass to another agent or, with `via="process"`, to a workflow's next step."""
+        step = self._step("handoff", fields, to=to, text=text, via=via)
+        self._admit(attempt_at(step))
+        self.record(step)
+        if via != "process":
+            self.agent, self.depth = name_of(to), step.depth or 0
+
+    def steering(self) -> str | None:
+        """Call before each model call of a loop written by hand: the message to add for the model, or None."""
+        if not self._model_admitted or self.run.refusal() is not None:
+            self._model_admitted = False
+            self._admit(attempt_at(self._step("model", {})))
+            self._model_admitted = True
+        with self.run.lock:
+            return self.run.recorder.take_steering()
+
+    def compact(
+        self,
+        messages: list[Message],
+        as_message: Callable[[str], Any] = lambda text: {"role": "user", "content": text},
+        keep: int = 1,
+    ) -> list[Message]:
+        """The messages to send: once the prompt compounds, all after the first `keep` give way to a summary."""
+        return compacted(self.run, self.agent, messages, as_message, keep) or messages
+
+    def headers(self) -> dict[str, str]:
+        """For a request to an agent in another service, which passes them to `session(headers=...)`."""
+        from urllib.parse import quote
+
+        return {DEPTH_HEADER: str(self.depth + 1), PARENT_HEADER: quote(self.id)}
+
+    def begin_tool(self, name: str, args: Any = None, **fields: Any) -> ToolCall:
+        """A tool is about to run."""
+        step = self._step("tool", fields, name=name, args=args)
+        self._admit(attempt_at(step))
+        return ToolCall(self, step)
+
+    def begin_model(self, model: str | None = None, **fields: Any) -> ModelCall:
+        """A model is about to be called, by code that can add the call's `steering` and honour its `closing`."""
+        run, step = self.run, self._step("model", fields, model=model)
+        call = ModelCall(self, step)
+        try:
+            self._admit(attempt_at(step))
+        except BreakerTripped as trip:
+            if run.config.on_stop != "answer" or not run.recorder.state.breaker.owes_closing():
+                raise
+            self._admit(replace(attempt_at(step), closing=True))
+            call.closing, call.steering = True, closing_message(trip.verdict)
+        with run.lock:
+            steering = run.recorder.take_steering()
+        call.steering = call.steering or steering
+        return call
+
+    def begin_subagent(self, agent: str, text: str | None = None, caps: dict[str, Any] | None = None) -> "Session":
+        """The handle of an agent one level deeper. End it with `end_subagent`."""
+        own = (Allowance(caps, Totals()),) if caps else ()
+        child = Session(self.run, self.agent, self.depth, self._allowances + own)
+        child.handoff(agent, text, via="call", depth=self.depth + 1)
+        return child
+
+    def end_subagent(self, child: "Session", answer: Any = None, ok: bool = True) -> None:
+        self.record(
+            Step(type="handoff", via="return", agent=child.agent, to=self.agent, depth=self.depth, text=answer, ok=ok)
+        )
+
+    def record(self, step: Step) -> None:
+        """Record a finished step. A stop that it causes is raised by the next call."""
+        reading = self.run.observe(step)
+        if reading is not None and self._allowances:
+            with self.run.lock:
+                for allowance in self._allowances:
+                    allowance.used.finish(reading)
+
+    @contextmanager
+    def as_current(self) -> Iterator["Session"]:
+        """Make this the session that `@runguard.tool` and the integrations join."""
+        token = current.set(self)
+        try:
+            yield self
+        finally:
+            current.reset(token)
+
+    def _step(self, kind: Any, fields: dict[str, Any], **own: Any) -> Step:
+        return Step(type=kind, **{"agent": self.agent, "depth": self.depth, **fields, **own})
+
+    def _admit(self, attempt: Attempt) -> None:
+        if self._allowances:
+            attempt.within = [Allowance(own.caps, _frozen(own.used)) for own in self._allowances]
+        verdict = self.run.admit(attempt)
+        if verdict is not None:
+            raise self.run.tripped(verdict)
+        for allowance in self._allowances:
+            allowance.used.start(attempt)
+
+
+def _frozen(used: Totals) -> Totals:
+    """A copy for the journal, which is encoded later."""
+    return replace(used, model_calls=copy(used.model_calls), tool_calls=copy(used.tool_calls))
+
+
+current: ContextVar[Session | None] = ContextVar("runguard_session", default=None)
+
+
+def current_session() -> Session | None:
+    """The session that this code runs in."""
+    session = current.get()
+    return session if session is not None and session.run.openings else None

@@ -1,0 +1,124 @@
+"""Watches the calls of a function, keeping its kind: plain, coroutine, generator or async generator."""
+
+import inspect
+from collections.abc import AsyncGenerator, Callable, Generator
+from contextlib import AbstractContextManager, nullcontext
+from functools import wraps
+from typing import Any
+
+from runguard.sdk.sessions import Session
+
+ITEMS_KEPT = 1000
+"""A generator's result is the first of its items."""
+
+
+class Watch:
+    """One call. `start` may give the session for it to run in."""
+
+    def start(self) -> Session | None:
+        return None
+
+    async def astart(self) -> Session | None:
+        return None
+
+    def returned(self, result: Any) -> Any:
+        return result
+
+    def raised(self, error: BaseException) -> None:
+        pass
+
+
+Begin = Callable[[tuple[Any, ...], dict[str, Any]], Watch | None]
+_UNWATCHED = Watch()
+_OUTSIDE = nullcontext()
+
+
+def watched(function: Callable[..., Any], begin: Begin) -> Callable[..., Any]:
+    if not callable(function):
+        raise TypeError(f"Expected a function to decorate, not {function!r}; options are passed as keywords.")
+
+    def plain(*args: Any, **kwargs: Any) -> Any:
+        watch = begin(args, kwargs) or _UNWATCHED
+        with _inside(watch.start()):
+            try:
+                result = function(*args, **kwargs)
+            except BaseException as error:
+                watch.raised(error)
+                raise
+        return watch.returned(result)
+
+    async def coroutine(*args: Any, **kwargs: Any) -> Any:
+        watch = begin(args, kwargs) or _UNWATCHED
+        with _inside(await watch.astart()):
+            try:
+                result = await function(*args, **kwargs)
+            except BaseException as error:
+                watch.raised(error)
+                raise
+        return watch.returned(result)
+
+    # A generator's session is current only while its own code runs, never its consumer's.
+    def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        inner, items = function(*args, **kwargs), _Items(begin(args, kwargs))
+        session, resume, value = items.watch.start(), inner.send, None
+        with items:
+            while True:
+                try:
+                    with _inside(session):
+                        item = resume(value)
+                except StopIteration as end:
+                    return end.value
+                try:
+                    resume, value = inner.send, (yield items.note(item))
+                except BaseException as error:
+                    resume, value = inner.throw, error
+
+    async def async_generator(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
+        inner, items = function(*args, **kwargs), _Items(begin(args, kwargs))
+        session, resume, value = await items.watch.astart(), inner.asend, None
+        with items:
+            while True:
+                try:
+                    with _inside(session):
+                        item = await resume(value)
+                except StopAsyncIteration:
+                    return
+                try:
+                    resume, value = inner.asend, (yield items.note(item))
+                except BaseException as error:
+                    resume, value = inner.athrow, error
+
+    kinds: list[tuple[Callable[[Any], bool], Callable[..., Any]]] = [
+        (inspect.iscoroutinefunction, coroutine),
+        (inspect.isgeneratorfunction, generator),
+        (inspect.isasyncgenfunction, async_generator),
+    ]
+    call = type(function).__call__
+    return wraps(function)(next((wrapper for test, wrapper in kinds if test(function) or test(call)), plain))
+
+
+def _inside(session: Session | None) -> AbstractContextManager[object]:
+    return _OUTSIDE if session is None else session.as_current()
+
+
+class _Items:
+    """Ends a generator's watch, with what it yielded. A consumer that leaves early is no failure."""
+
+    def __init__(self, watch: Watch | None) -> None:
+        self.watch = watch or _UNWATCHED
+        self._items: list[Any] = []
+
+    def note(self, item: Any) -> Any:
+        if len(self._items) < ITEMS_KEPT:
+            self._items.append(item)
+        return item
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is None or isinstance(error, GeneratorExit):
+            texts = all(isinstance(item, str) for item in self._items)
+            self.watch.returned("".join(self._items) if texts else self._items)
+        else:
+            self.watch.raised(error)

@@ -1,0 +1,68 @@
+"""HTTP requests to the server. Proxies and private CAs come from the usual environment variables."""
+
+import time
+from functools import cache
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from runguard.transport.wire import CLOCK_HEADER, KEY_HEADER
+
+if TYPE_CHECKING:
+    from urllib.request import OpenerDirector
+
+TIMEOUT_S = 10.0
+LARGEST_ANSWER = 16 * 2**20
+
+
+class ServerError(Exception):
+    """A request failed. `status` is None where no answer came."""
+
+    def __init__(self, message: str, status: int | None = None, retry_after_s: float = 0.0) -> None:
+        super().__init__(message)
+        self.status = status
+        self.retry_after_s = retry_after_s
+
+
+class Server:
+    def __init__(self, url: str, api_key: str | None) -> None:
+        address = urlsplit(url.strip())
+        if address.scheme not in ("http", "https") or not address.hostname:
+            raise ValueError(f"The RunGuard URL must look like http://host:port, not {url!r}.")
+        self.url = url.strip().rstrip("/")
+        self.api_key = (api_key or "").strip()
+        if not self.api_key or not self.api_key.isascii() or not self.api_key.isprintable():
+            raise ValueError("A RunGuard URL needs an agent key: set RUNGUARD_API_KEY or pass api_key=.")
+        self.down = False
+        """The last request failed, so nobody should wait for the next."""
+
+    def request(
+        self, path: str, body: bytes | None = None, headers: dict[str, str] | None = None, timeout: float = TIMEOUT_S
+    ) -> bytes:
+        """POST `body`, or GET without one."""
+        from http.client import HTTPException
+        from urllib.request import Request
+
+        ours = {KEY_HEADER: self.api_key, CLOCK_HEADER: repr(time.time())}
+        try:
+            with _opener().open(Request(self.url + path, body, ours | (headers or {})), timeout=timeout) as response:
+                answer: bytes = response.read(LARGEST_ANSWER)
+        except (OSError, HTTPException) as error:
+            self.down = True
+            raise ServerError(f"no answer from {self.url}: {getattr(error, 'reason', error)}") from error
+        self.down = response.status != 200
+        if self.down:
+            wait = response.headers.get("Retry-After", "")
+            message = f"{self.url} answered {response.status}: {answer[:300].decode(errors='replace')}"
+            raise ServerError(message, response.status, float(wait) if wait.isdecimal() else 0.0)
+        return answer
+
+
+@cache
+def _opener() -> "OpenerDirector":
+    """Follows no redirects, which would carry the key to another host."""
+    from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandler
+
+    opener = OpenerDirector()
+    for handler in ProxyHandler(), HTTPHandler(), HTTPSHandler():
+        opener.add_handler(handler)
+    return opener
