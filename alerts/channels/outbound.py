@@ -1,0 +1,130 @@
+"""One guarded HTTP request: no redirects, no retries, and a deadline for the whole exchange."""
+
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from http.client import HTTPException
+from urllib.request import getproxies, proxy_bypass
+
+import urllib3
+from urllib3.connection import HTTPConnection
+from urllib3.exceptions import ConnectTimeoutError, HTTPError
+from urllib3.util import Url, parse_url
+
+from alerts.channels.failures import DestinationDead, TryLater, try_later
+from alerts.channels.guard import vet
+
+TIMEOUT_S = 15.0
+ANSWER_BYTES = 16_384
+ADDRESSES_TRIED = 3
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    text: str
+    retry_after: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    def __str__(self) -> str:
+        return f"HTTP {self.status}: {self.text}" if self.text.strip() else f"HTTP {self.status}"
+
+    def failure(self) -> TryLater | DestinationDead:
+        """What an answer means when the service gives it no meaning of its own."""
+        if 300 <= self.status < 400:
+            return TryLater(f"HTTP {self.status}: redirects are not followed. Give the channel its final URL.")
+        if self.status == 410:
+            return DestinationDead(str(self))
+        return try_later(self.status, str(self), self.retry_after)
+
+
+def post(url: str, body: bytes, *, headers: dict[str, str] | None = None, vendor_hosts: tuple[str, ...] = ()) -> Answer:
+    headers = {"Content-Type": "application/json; charset=utf-8", "User-Agent": "RunGuard", **(headers or {})}
+    with network_errors():
+        parts, hosts = vet(url, vendor_hosts)
+        deadline = time.monotonic() + TIMEOUT_S
+        *others, last = hosts[:ADDRESSES_TRIED]
+        for host in others:
+            with suppress(ConnectTimeoutError):  # includes a refused connection; nothing was sent
+                return _exchange(parts, host, body, headers, deadline, TIMEOUT_S / (ADDRESSES_TRIED + 1))
+        return _exchange(parts, last, body, headers, deadline, deadline - time.monotonic())
+
+
+@contextmanager
+def network_errors() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, HTTPError, HTTPException) as error:
+        cause: BaseException = error
+        while deeper := cause.__cause__ or (cause.__context__ if not cause.__suppress_context__ else None):
+            cause = deeper
+        if isinstance(cause, TimeoutError) or isinstance(error, TimeoutError):
+            raise TryLater(f"No answer within {TIMEOUT_S:g} s.") from None
+        raise TryLater(f"Could not reach the destination: {cause}") from None
+
+
+def _exchange(url: Url, host: str, body: bytes, headers: dict[str, str], deadline: float, connect_s: float) -> Answer:
+    watchdog = _Watchdog(deadline - time.monotonic())
+    tls = {"server_hostname": url.host} if url.scheme == "https" else {}
+    with _manager(url) as manager, watchdog:
+        pool = manager.connection_from_host(f"[{host}]" if ":" in host else host, url.port, url.scheme, tls)
+        pool.ConnectionCls = watchdog.watching(pool.ConnectionCls)
+        response = pool.urlopen(
+            "POST",
+            url.request_uri,
+            body,
+            {**headers, "Host": url.netloc or ""},
+            retries=False,
+            redirect=False,
+            preload_content=False,
+            timeout=urllib3.Timeout(connect=max(connect_s, 0.01), read=TIMEOUT_S),
+        )
+        with response:
+            text = response.read(ANSWER_BYTES, decode_content=False).decode(errors="replace")
+        return Answer(response.status, text, response.headers.get("Retry-After"))
+
+
+def _manager(url: Url) -> urllib3.PoolManager:
+    proxy = getproxies().get("https")
+    if url.scheme != "https" or not proxy or proxy_bypass(url.host or ""):
+        return urllib3.PoolManager()
+    return urllib3.ProxyManager(proxy, proxy_headers=urllib3.make_headers(proxy_basic_auth=parse_url(proxy).auth))
+
+
+class _Watchdog:
+    """Cuts a connection at the deadline. Socket timeouts alone let a server that drips bytes outlast a lease."""
+
+    def __init__(self, seconds: float) -> None:
+        self._timer = threading.Timer(seconds, self._cut)
+        self._timer.daemon = True
+        self._sockets: list[socket.socket] = []
+        self._expired = False
+
+    def __enter__(self) -> None:
+        self._timer.start()
+
+    def __exit__(self, *error: object) -> None:
+        self._timer.cancel()
+        if self._expired:
+            raise TimeoutError
+
+    def watching(self, connection_class: type) -> type:
+        sockets = self._sockets
+
+        def connect(connection: HTTPConnection) -> None:
+            connection_class.connect(connection)  # type: ignore[attr-defined]
+            sockets.append(connection.sock)  # type: ignore[arg-type]
+
+        return type(connection_class.__name__, (connection_class,), {"connect": connect})
+
+    def _cut(self) -> None:
+        self._expired = True
+        for sock in self._sockets:
+            with suppress(OSError):
+                sock.shutdown(socket.SHUT_RDWR)
