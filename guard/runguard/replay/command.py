@@ -1,45 +1,35 @@
 """The `runguard replay` command."""
 
-import argparse
-import gzip
-import json
+import os
+import sys
 import time
+from pathlib import Path
 
-import msgspec
+from tqdm import tqdm
 
-from runguard.config import Layers, check
-from runguard.engine.steps import Step
-from runguard.journal import Entry
-from runguard.pricing import price_list
-from runguard.recorder import Recorder, SessionState
-
-
-class Run(msgspec.Struct):
-    id: str
-    steps: list[Step]
+from runguard.config import Layers
+from runguard.replay.files import Files
+from runguard.replay.judge import judge
+from runguard.replay.options import parse
+from runguard.replay.report import Report, json_line
+from runguard.replay.run import Problem
 
 
 def main(arguments: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="runguard replay")
-    parser.add_argument("files", nargs="+")
-    parser.add_argument("--preset")
-    parser.add_argument("--set", action="append", default=[])
-    parser.add_argument("--json", action="store_true")
-    options = parser.parse_args(arguments)
-    values = {name: json.loads(value) for name, value in (item.split("=", 1) for item in options.set)}
-    layers = Layers(code=check(values | ({"preset": options.preset} if options.preset else {})))
-    price_list.wait(None)
-    for path in options.files:
-        with (gzip.open if path.endswith(".gz") else open)(path, "rb") as lines:
-            for line in lines:
-                run = msgspec.json.decode(line, type=Run)
-                entries: list[Entry] = []
-                recorder = Recorder(SessionState(started=time.time()), layers, entries.append, 0)
-                for step in run.steps:
-                    recorder.replay(step, 0)
-                    if recorder.state.breaker.circuit.state == "open":
-                        break
-                found = [entry.verdict for entry in entries if entry.verdict]
-                verdicts = [{"step": v.step, "action": v.action, "reason": v.reason} for v in found]
-                print(json.dumps({"id": run.id, "verdicts": verdicts}))
-    return 0
+    options = parse(arguments)
+    # Without a server nothing is kept, so no text need be copied.
+    layers = Layers(code=options.config | {"capture": "none"})
+    report, problems = Report(), 0
+    size = sum(Path(path).stat().st_size for path in options.files if os.path.isfile(path))  # noqa: PTH113
+    with tqdm(total=size or None, unit="B", unit_scale=True, leave=False, disable=None) as bar:
+        for run in Files(options.files, bar.update).runs():
+            if isinstance(run, Problem):
+                problems += 1
+                bar.write(str(run), file=sys.stderr)
+                continue
+            outcome = judge(run, layers, time.time(), whole=False)
+            if text := json_line(outcome) if options.json else report.add(outcome):
+                bar.write(text)
+    if not options.json:
+        print(report.summary())
+    return 1 if problems else 0

@@ -1,0 +1,1 @@
+"""Reads OpenTelemetry traces as sessions of steps. `/v1/traces` and `runguard replay` share it."""
