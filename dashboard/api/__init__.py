@@ -1,0 +1,1 @@
+"""The HTTP API for people: what the pages can do, with a token."""

@@ -1,0 +1,52 @@
+"""What every API view is made from."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from rest_framework.exceptions import ParseError
+from rest_framework.request import Request
+from rest_framework.routers import SimpleRouter
+from rest_framework.serializers import BaseSerializer
+from rest_framework.viewsets import GenericViewSet
+
+from dashboard.accounts.models import Project, Role
+
+
+class ProjectAPI(GenericViewSet):
+    """Sees only the rows of `queryset` in the token's project. Serializers find that in `context["project"]`."""
+
+    required_role = Role.VIEWER
+    write_role = Role.OPERATOR
+    """For any method but GET. An `@action` may pass its own."""
+    lookup_value_regex = "[0-9]{1,18}"
+
+    user: User
+    project: Project
+    role: Role
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if "%00" in request.get_full_path():
+            raise ParseError("The address holds a NUL character.")
+
+    def get_queryset(self) -> QuerySet:
+        return super().get_queryset().filter(project=self.project)
+
+    def get_serializer_context(self) -> dict[str, Any]:
+        # The schema's generator makes views with no caller.
+        return {**super().get_serializer_context(), "project": getattr(self, "project", None)}
+
+    def checked(self, serializer: type[BaseSerializer], data: Any) -> Any:
+        """What the serializer makes of a body or a query string. Answers 400 where it is bad."""
+        checker = serializer(data=data, context=self.get_serializer_context())
+        checker.is_valid(raise_exception=True)
+        return checker.validated_data
+
+
+def routes(views: dict[str, type[ProjectAPI]]) -> list[Any]:
+    """URL patterns for view sets, by prefix. They are named `PREFIX-list`, `PREFIX-detail` and `PREFIX-ACTION`."""
+    router = SimpleRouter(trailing_slash=False)
+    for prefix, view in views.items():
+        router.register(prefix, view, basename=prefix)
+    return router.urls
