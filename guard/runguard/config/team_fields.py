@@ -11,7 +11,7 @@ class TeamFields:
     escalation_max_cycles: int = setting(
         4,
         "Rounds of a handoff ring",
-        "How often a task may go round a ring of agents with nothing new. The last round is steered; one more stops.",
+        "Rounds of a ring of agents, with nothing new, after which the run is stopped. It is steered first.",
         group=Reason.ESCALATION_LOOP,
         unit="rounds",
         low=1,
@@ -27,7 +27,7 @@ class TeamFields:
         high=1000,
     )
     delegation_repetition_threshold: float = setting(
-        0.5,
+        0.3,
         "Job similarity",
         "How much of a job's wording must come from earlier jobs for it to count as the same one.",
         group=Reason.DELEGATION_LOOP,
@@ -37,7 +37,7 @@ class TeamFields:
     max_selection_cycles: int = setting(
         4,
         "Rounds of idle talk",
-        "How many rounds speakers may take saying nothing new. The last round is steered; one more stops.",
+        "Rounds in which no speaker says anything new, after which the run is stopped. It is steered first.",
         group=Reason.SELECTION_CYCLE,
         unit="rounds",
         low=1,
@@ -46,8 +46,7 @@ class TeamFields:
     max_process_cycles: int = setting(
         5,
         "Rounds of a workflow cycle",
-        "How often workflow steps or graph nodes may circle with nothing new. "
-        "The last round is steered; one more stops.",
+        "Rounds of workflow steps or graph nodes, with nothing new, after which the run is stopped.",
         group=Reason.PROCESS_CYCLE,
         unit="rounds",
         low=1,
@@ -72,4 +71,13 @@ class TeamFields:
         low=0,
         high=1000,
         cap=True,
+    )
+    max_idle_subagents: int = setting(
+        8,
+        "Jobs passed further down",
+        "How often sub-agents may start further sub-agents, on the same job, while none of them does any work.",
+        group=Reason.DEPTH_EXCEEDED,
+        unit="sub-agents",
+        low=1,
+        high=1000,
     )

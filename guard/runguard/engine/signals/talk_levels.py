@@ -1,0 +1,28 @@
+"""Tells a call from a return or a transfer where a recording gives only depths."""
+
+from msgspec import Struct
+
+from runguard.engine.steps import Via
+
+AGENTS_REMEMBERED = 64
+
+
+class Levels(Struct, omit_defaults=True):
+    depths: dict[str, int] = {}
+    """Where each agent that is not at the top was last seen."""
+
+    def kind_of(self, sender: str, receiver: str, depth: int) -> Via:
+        level = self.depths.get(sender, 0)
+        if depth < level:
+            return "return"
+        # An agent cannot pass control to itself: it has started another of its kind.
+        return "call" if depth > level or (depth and sender == receiver) else "transfer"
+
+    def follow(self, sender: str, receiver: str, depth: int, via: Via | None) -> Via:
+        via = via or self.kind_of(sender, receiver, depth)
+        self.depths.pop(receiver, None)
+        if depth:
+            self.depths[receiver] = depth
+            if len(self.depths) > AGENTS_REMEMBERED:
+                del self.depths[next(iter(self.depths))]
+        return via
