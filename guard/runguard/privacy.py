@@ -9,29 +9,29 @@ from runguard.values import storable
 HIDDEN = "[scrubbed]"
 LONGEST_SECRET = 200
 
-_NAMES = "password|passwd|secret|token|api[_-]?key|access[_-]?key|private[_-]?key|authorization|cookie|credentials?"
+_NAMES = "password|passwd|passphrase|secret|token|(?:api|access|private)[_-]?key|authorization|cookie|credentials?"
+_NAME_HINTS = ("pass", "secret", "token", "key", "authorization", "cookie", "credential")
 # Cursors end in "token" too, and are what tells one page from the next.
-_NAMED = (
-    rf"(?i)((?<!page)(?<!page_)(?<!next)(?<!next_)(?:{_NAMES})(?:[_-]?key)?\\?[\"']?[ \t]*[:=][ \t]*)"
-    r"""(?:(\\").*?(?:\\"|$)|(")(?:[^"\\]|\\.)*"?|(')[^']*'?|(?:(?:bearer|basic) )?[^\s,;&"'\\{}\[\]]+)"""
-)
+_NAME = rf"(?<!page)(?<!page_)(?<!next)(?<!next_)(?:{_NAMES})(?:[_-]?key)?"
+_IS = r"""\\?["']?[ \t]*[:=][ \t]*"""
+# Quoted within JSON within JSON, double-quoted, single-quoted, or bare.
+_VALUE = r"""(\\").*?(?:\\"|$)|(")(?:[^"\\]|\\.)*"?|(')[^']*'?|(?:(?:bearer|basic) )?[^\s,;&"'\\{}]+"""
+
 # Each pattern runs only where one of its lower-case hints occurs: the test is far cheaper than the search.
 _PATTERNS: list[tuple[tuple[str, ...], str, str]] = [
     (("private key",), r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|$)", HIDDEN),
-    (
-        ("passw", "secret", "token", "key", "authorization", "cookie", "credential"),
-        _NAMED,
-        rf"\1\2\3\4{HIDDEN}\2\3\4",
-    ),
-    (("bearer ",), r"(?i)\b(bearer )[\w.~+/=-]{16,}", rf"\1{HIDDEN}"),
+    (("cookie: ",), r"""(?i)(cookie: )[^\n"'\\]+""", rf"\1{HIDDEN}"),
+    (_NAME_HINTS, rf"""(?i)({_NAME}s?{_IS}\[)\s*(\\?["'])[^\]]*+(?<!\[scrubbed)""", rf"\1\2{HIDDEN}\2"),
+    (_NAME_HINTS, rf"(?i)({_NAME}{_IS})(?![\[\s])(?:{_VALUE})", rf"\1\2\3\4{HIDDEN}\2\3\4"),
+    (("bearer ",), r"(?ai)\b(bearer )[\w.~+/=-]{16,}", rf"\1{HIDDEN}"),
     (("://",), r"(://[^\s:/@]{0,100}:)[^\s/@]{1,200}@", rf"\1{HIDDEN}@"),
-    (("sk-", "k_live_", "k_test_"), r"(?:\b|(?<=\\n))(?:sk-|[sr]k_(?:live|test)_)[\w-]{16,}", HIDDEN),
-    (("akia", "asia"), r"A[KS]IA[A-Z0-9]{16}\b", HIDDEN),
+    (("sk-", "k_live_", "k_test_"), r"(?a)(?:\b|(?<=\\n))(?:sk-|[sr]k_(?:live|test)_)[\w-]{16,}", HIDDEN),
+    (("akia", "asia"), r"A[KS]IA[A-Z0-9]{16}", HIDDEN),
     (("aiza",), r"AIza[\w-]{30,}", HIDDEN),
     (("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"(?:gh[pousr]|github_pat)_\w{20,}", HIDDEN),
     (("xox",), r"xox[abeprs]-[\w-]{10,}", HIDDEN),
     (("hooks.slack.com",), r"(hooks\.slack\.com/)[\w/]+", rf"\1{HIDDEN}"),
-    (("eyj",), r"(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*", HIDDEN),
+    (("eyj",), r"(?a)(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*", HIDDEN),
     (("rgk_", "rgt_"), r"rg[kt]_[\w-]{20,}", HIDDEN),
 ]
 

@@ -4,9 +4,6 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from threading import BoundedSemaphore, Thread
 from typing import Any
-from urllib.parse import urlencode
-
-import msgspec
 
 from runguard.privacy import Scrubber
 from runguard.transport.feed import Feed
@@ -38,10 +35,8 @@ class Connection:
 
         def fetch() -> None:
             try:
-                path = "/v1/state?" + urlencode({"agent": agent, "session_id": session_id})
-                body = self.server.request(path, timeout=FETCH_TIMEOUT_S)
-                answer.set_result(msgspec.msgpack.decode(body, type=SharedState))
-            except (ServerError, msgspec.DecodeError):
+                answer.set_result(self.server.fetch_state(agent, session_id, FETCH_TIMEOUT_S))
+            except ServerError:
                 answer.set_result(None)
             finally:
                 self._fetches.release()

@@ -26,6 +26,13 @@ POLL_S = 5.0
 STABLE_S = 30.0
 
 
+def open_socket(server: Server) -> "WebSocket":
+    import websocket
+
+    url, header = f"ws{server.url[len('http') :]}/v1/live", {KEY_HEADER: server.api_key}
+    return websocket.create_connection(url, TIMEOUT_S, header=header, suppress_origin=True, redirect_limit=0)
+
+
 class Feed:
     """For one process: after a fork, make a new one."""
 
@@ -70,9 +77,7 @@ class Feed:
     def _listen(self) -> None:
         import websocket
 
-        url = "ws" + self._server.url[len("http") :] + "/v1/live"
-        header = {KEY_HEADER: self._server.api_key}
-        socket = websocket.create_connection(url, TIMEOUT_S, header=header, suppress_origin=True, redirect_limit=0)
+        socket = open_socket(self._server)
         try:
             socket.settimeout(PING_S)
             self._socket = socket

@@ -6,8 +6,6 @@ import threading
 import time
 from collections.abc import Callable
 
-import msgspec
-
 from runguard.journal import Entry
 from runguard.privacy import Scrubber, scrub, scrub_entry
 from runguard.transport.backlog import BATCH_ENTRIES, Backlog
@@ -20,7 +18,6 @@ logger = logging.getLogger("runguard")
 INTERVAL_S = 0.5
 LONGEST_RETRY_AFTER_S = 300.0
 NEVER_ACCEPTABLE = (400, 413, 422)
-HEADERS = {"Content-Type": "application/msgpack", "Content-Encoding": "gzip"}
 
 
 class Sender:
@@ -91,9 +88,7 @@ class Sender:
     def _send_oldest(self) -> None:
         batch = self._backlog.sealed[0]
         try:
-            receipt = msgspec.msgpack.decode(self._server.request("/v1/batch", batch.body, HEADERS), type=Receipt)
-        except msgspec.DecodeError:
-            self._failed(ServerError(f"{self._server.url} does not answer as RunGuard does", 200))
+            receipt = self._server.send_batch(batch.body)
         except ServerError as error:
             if error.status in NEVER_ACCEPTABLE:
                 logger.error("A batch of steps is lost: %s", error)

@@ -2,16 +2,20 @@
 
 import time
 from functools import cache
-from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, TypeVar
+from urllib.parse import urlencode, urlsplit
 
-from runguard.transport.wire import CLOCK_HEADER, KEY_HEADER
+import msgspec
+
+from runguard.transport.wire import CLOCK_HEADER, KEY_HEADER, Receipt, SharedState
 
 if TYPE_CHECKING:
     from urllib.request import OpenerDirector
 
 TIMEOUT_S = 10.0
 LARGEST_ANSWER = 16 * 2**20
+
+T = TypeVar("T")
 
 
 class ServerError(Exception):
@@ -34,6 +38,22 @@ class Server:
             raise ValueError("A RunGuard URL needs an agent key: set RUNGUARD_API_KEY or pass api_key=.")
         self.down = False
         """The last request failed, so nobody should wait for the next."""
+        self._date: str | None = None
+
+    @property
+    def clock(self) -> float | None:
+        """The server's Unix time at its last answer."""
+        from email.utils import parsedate_to_datetime
+
+        return parsedate_to_datetime(self._date).timestamp() if self._date else None
+
+    def send_batch(self, gzipped: bytes) -> Receipt:
+        headers = {"Content-Type": "application/msgpack", "Content-Encoding": "gzip"}
+        return self._decode(self.request("/v1/batch", gzipped, headers), Receipt)
+
+    def fetch_state(self, agent: str, session_id: str, timeout: float = TIMEOUT_S) -> SharedState:
+        path = "/v1/state?" + urlencode({"agent": agent, "session_id": session_id})
+        return self._decode(self.request(path, timeout=timeout), SharedState)
 
     def request(
         self, path: str, body: bytes | None = None, headers: dict[str, str] | None = None, timeout: float = TIMEOUT_S
@@ -49,12 +69,19 @@ class Server:
         except (OSError, HTTPException) as error:
             self.down = True
             raise ServerError(f"no answer from {self.url}: {getattr(error, 'reason', error)}") from error
-        self.down = response.status != 200
+        self.down, self._date = response.status != 200, response.headers.get("Date")
         if self.down:
             wait = response.headers.get("Retry-After", "")
             message = f"{self.url} answered {response.status}: {answer[:300].decode(errors='replace')}"
             raise ServerError(message, response.status, float(wait) if wait.isdecimal() else 0.0)
         return answer
+
+    def _decode(self, answer: bytes, kind: type[T]) -> T:
+        try:
+            return msgspec.msgpack.decode(answer, type=kind)
+        except msgspec.DecodeError:
+            self.down = True
+            raise ServerError(f"{self.url} does not answer as RunGuard does", 200) from None
 
 
 @cache

@@ -1,0 +1,16 @@
+import pytest
+
+import runguard
+from runguard.sdk import errors
+
+
+@pytest.fixture(autouse=True)
+def clean_sdk(monkeypatch):
+    """No server from the environment, nothing left installed, and no fault of ours passed over in silence."""
+    for name in ("RUNGUARD_URL", "RUNGUARD_API_KEY", "RUNGUARD_AGENT"):
+        monkeypatch.delenv(name, raising=False)
+    faults = set()
+    monkeypatch.setattr(errors, "_reported", faults)
+    yield faults
+    runguard.uninstall()
+    assert not faults
