@@ -1,0 +1,38 @@
+"""An agent exists from its first request."""
+
+from collections.abc import Iterable
+
+from django.conf import settings
+
+from dashboard.accounts.models import Project
+from dashboard.history.models import Agent
+from runguard.values import name_of
+
+
+class TooManyAgents(Exception):
+    def __init__(self) -> None:
+        super().__init__(
+            f"This project has its limit of {settings.MAX_AGENTS_PER_PROJECT:,} agents. An agent's name should say "
+            "which program it is, and hold no run or user id. Delete unused ones, or raise "
+            "RUNGUARD_MAX_AGENTS_PER_PROJECT."
+        )
+
+
+def agent_name(given: str) -> str:
+    return name_of(given) or "unnamed"
+
+
+def agent_named(project: Project, name: str) -> Agent:
+    name = agent_name(name)
+    agent = Agent.objects.filter(project=project, name=name).first()
+    if agent is None:
+        if Agent.objects.filter(project=project).count() >= settings.MAX_AGENTS_PER_PROJECT:
+            raise TooManyAgents
+        agent, _ = Agent.objects.get_or_create(project=project, name=name)
+    agent.project = project
+    return agent
+
+
+def lock_agents(pks: Iterable[int]) -> list[Agent]:
+    """Whatever changes an agent's history takes this lock first, so nothing below it can race or deadlock."""
+    return list(Agent.objects.select_for_update(no_key=True).filter(pk__in=set(pks)).order_by("pk"))

@@ -1,0 +1,30 @@
+"""The search index, which the ORM cannot describe."""
+
+from typing import Any
+
+from django.db import migrations
+
+CREATE = {
+    "sqlite": [
+        "CREATE VIRTUAL TABLE history_search USING fts5"
+        "(words, content='', detail=none, columnsize=0, tokenize=\"ascii tokenchars '_'\")"
+    ],
+    "postgresql": [
+        "CREATE TABLE history_search (key bigint PRIMARY KEY, words tsvector NOT NULL)",
+        "CREATE INDEX history_search_words ON history_search USING gin (words)",
+    ],
+}
+
+
+def create(apps: Any, editor: Any) -> None:
+    for statement in CREATE[editor.connection.vendor]:
+        editor.execute(statement)
+
+
+def drop(apps: Any, editor: Any) -> None:
+    editor.execute("DROP TABLE history_search")
+
+
+class Migration(migrations.Migration):
+    dependencies = [("history", "0001_initial")]
+    operations = [migrations.RunPython(create, drop)]

@@ -1,0 +1,113 @@
+"""Full-text search over sessions: FTS5 on SQLite, a tsvector on PostgreSQL.
+
+The index has one document for each chunk. Its key holds the session's key in the upper half, so a query joins nothing.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from django.db import connection
+from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
+
+from dashboard.database import execute_many, writing
+from dashboard.history.chunks import unpack
+from dashboard.history.models import Chunk, Session
+from dashboard.history.words import words_asked, words_in
+from runguard.engine.events import Attempt, Reading
+from runguard.values import name_of
+
+MOST_WORDS_ASKED = 24
+CHUNKS_PER_PASS = 500
+BYTES_PER_PASS = 400_000
+
+
+class Dialect(NamedTuple):
+    add: str
+    find: str
+    word: str
+    prefix: str
+
+
+DIALECTS = {
+    "sqlite": Dialect(
+        add="INSERT INTO history_search (rowid, words) VALUES (%s, %s)",
+        find="SELECT rowid >> 32 FROM history_search WHERE history_search MATCH %s",
+        word='"{}"',
+        prefix='"{}"*',
+    ),
+    "postgresql": Dialect(
+        add="INSERT INTO history_search (key, words) VALUES (%s, array_to_tsvector(string_to_array(%s, ' ')))",
+        find="SELECT key >> 32 FROM history_search WHERE words @@ %s::tsquery",
+        word="'{}'",
+        prefix="'{}':*",
+    ),
+}
+
+
+def matching(sessions: QuerySet[Session], query: str) -> QuerySet[Session]:
+    """Those with every word of the query in their id, labels, names or text. `refun*` asks for a word's start."""
+    dialect = DIALECTS[connection.vendor]
+    asked = {}
+    for term in query[:2000].split():
+        form = dialect.prefix if term.endswith("*") and len(term) > 3 else dialect.word
+        asked |= {form.format(word): None for word in words_asked(term)}
+    if not asked:  # no word in it, though an id need not have one
+        return sessions.filter(external_id=name_of(query.strip())) if query.strip() else sessions
+    for word in list(asked)[:MOST_WORDS_ASKED]:
+        sessions = sessions.filter(pk__in=RawSQL(dialect.find, [word]))
+    return sessions
+
+
+def index_pending() -> None:
+    """Index every chunk that is waiting. Ingest leaves this to a task, so that its own transactions stay short."""
+    while waiting := _next_waiting():
+        documents = {chunk.pk: (_key(chunk), _words(chunk)) for chunk in waiting}
+        with writing():
+            # Meanwhile another pass may have indexed some, or compaction replaced them.
+            unclaimed = Chunk.objects.filter(pk__in=list(documents), indexed=False)
+            claimed = list(unclaimed.select_for_update(skip_locked=True).values_list("pk", flat=True))
+            Chunk.objects.filter(pk__in=claimed).update(indexed=True)
+            # FTS5 writes a new segment whenever keys go backwards.
+            execute_many(DIALECTS[connection.vendor].add, sorted(documents[pk] for pk in claimed))
+        if not claimed:
+            return
+
+
+def remove_chunks(chunks: QuerySet[Chunk]) -> list[Chunk]:
+    """Delete chunks, and their words from the index. The caller holds the agents' locks."""
+    removed = list(chunks.select_for_update().order_by("session", "first", "count"))
+    indexed = sorted((chunk for chunk in removed if chunk.indexed), key=_key)
+    if connection.vendor == "sqlite":  # this index keeps no copy of a document, so it must be told the words
+        forget = "INSERT INTO history_search (history_search, rowid, words) VALUES ('delete', %s, %s)"
+        execute_many(forget, ((_key(chunk), _words(chunk)) for chunk in indexed))
+    else:
+        execute_many("DELETE FROM history_search WHERE key = ANY(%s)", [[list(map(_key, indexed))]] if indexed else [])
+    chunks.delete()
+    return removed
+
+
+def keywords_of(names: Iterable[str], labels: dict[str, str]) -> str:
+    return " ".join([*names, *(f"{name}={value}" for name, value in labels.items())])
+
+
+def _next_waiting() -> list[Chunk]:
+    waiting, size = [], 0
+    for chunk in list(Chunk.objects.filter(indexed=False).order_by("pk")[:CHUNKS_PER_PASS]):
+        waiting.append(chunk)
+        if (size := size + len(chunk.data)) > BYTES_PER_PASS:
+            break
+    return waiting
+
+
+def _key(chunk: Chunk) -> int:
+    return chunk.session_id << 32 | chunk.pk & 0xFFFFFFFF
+
+
+def _words(chunk: Chunk) -> str:
+    texts: set[str | None] = {chunk.keywords}
+    for entry in unpack(chunk):
+        texts.update((entry.args, entry.text, entry.verdict and entry.verdict.reason.value))
+        if isinstance(entry.event, Reading | Attempt):
+            texts.update((entry.event.name, entry.event.agent))
+    return " ".join(words_in(" ".join(filter(None, texts))))

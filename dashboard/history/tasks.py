@@ -1,0 +1,19 @@
+from dashboard.history.compaction import compact
+from dashboard.history.retention import enforce_retention
+from dashboard.history.search import index_pending
+from dashboard.periodic import periodic
+
+
+@periodic(1.5, alone=True)
+def index_history() -> None:
+    index_pending()
+
+
+@periodic(20, alone=True)
+def compact_history() -> None:
+    compact()
+
+
+@periodic(3600, alone=True)
+def expire_history() -> None:
+    enforce_retention()

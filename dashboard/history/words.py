@@ -1,0 +1,58 @@
+"""Splits text into the words that search knows. Done here, so that both databases find the same things.
+
+A name such as `read_file` or `ticket-7` gives its parts and each pair of neighbours; a query for it asks for the
+pairs. Scripts that are written without spaces work the same way, with characters as the parts.
+"""
+
+import re
+import string
+import unicodedata
+from itertools import pairwise
+
+LONGEST = 40
+
+_JOINERS = "_-="
+_SEPARATORS = bytes(byte for byte in range(128) if chr(byte) not in string.ascii_letters + string.digits + _JOINERS)
+_SPACED = bytes.maketrans(_SEPARATORS + b"-=", b" " * len(_SEPARATORS) + b"__")
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
+    "\uf900-\ufaff\U00020000-\U000323af"
+)
+# Python counts no combining mark as a letter, and Indic, Hebrew and Arabic words are full of them.
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_RUN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W{_UNSPACED}]|[{_MARKS}])+)")
+_JSON_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
+
+
+def words_in(text: str) -> set[str]:
+    words = set()
+    for piece in _pieces(text):
+        if piece.isascii() and "_" not in piece:
+            words.add(piece[:LONGEST])
+        else:
+            for parts in _runs(piece):
+                words.update(parts, _pairs(parts))
+    return words
+
+
+def words_asked(query: str) -> list[str]:
+    """A text matches if it has them all."""
+    return sorted({word for piece in _pieces(query) for parts in _runs(piece) for word in _pairs(parts) or parts})
+
+
+def _pieces(text: str) -> set[str]:
+    if "\\" in text:  # tools often answer in JSON, where a line break or any other script is an escape
+        text = _JSON_ESCAPE.sub(lambda match: chr(int(match[1], 16)) if match[1] else " ", text)
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+    return set(text.casefold().encode(errors="replace").translate(_SPACED).decode().split())
+
+
+def _runs(piece: str) -> list[list[str]]:
+    runs = [("", piece)] if piece.isascii() else _RUN.findall(piece)
+    return [list(unspaced) or [part[:LONGEST] for part in spaced.split("_") if part] for unspaced, spaced in runs]
+
+
+def _pairs(parts: list[str]) -> list[str]:
+    return [f"{left}_{right}" for left, right in pairwise(parts)]

@@ -1,0 +1,42 @@
+"""Finds the agent key of a request, mostly without the database."""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+from django.db import DatabaseError
+from django.db.models.signals import post_delete, post_save
+from django.dispatch import receiver
+
+from dashboard.accounts.models import AgentKey, digest_of
+from dashboard.database import in_thread
+
+TRUSTED_FOR_S = 2.0
+"""So another process notices a revocation this much later."""
+
+_recent: dict[str, tuple[AgentKey, float]] = {}
+
+
+async def key_for(secret: str) -> AgentKey | None:
+    digest = digest_of(secret)
+    key, until = _recent.get(digest, (None, 0.0))
+    if time.monotonic() >= until:
+        key = await in_thread(_look_up, secret)
+        if key is None:
+            _recent.pop(digest, None)
+        else:
+            _recent[digest] = key, time.monotonic() + TRUSTED_FOR_S
+    return key
+
+
+def _look_up(secret: str) -> AgentKey | None:
+    key = AgentKey.find(secret)
+    if key is not None:
+        with suppress(DatabaseError):  # on a full disk, agents can still read their config
+            key.note_use()
+    return key
+
+
+@receiver([post_save, post_delete], sender=AgentKey)
+def _forget(instance: AgentKey, **_: Any) -> None:
+    _recent.pop(instance.digest, None)

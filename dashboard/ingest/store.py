@@ -1,0 +1,178 @@
+"""Stores slices. The SDK's batches, remote checks, traces and the demo all come through here."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+from dashboard.accounts.models import Project
+from dashboard.control.hub import hub
+from dashboard.database import execute_many, insert_each, update_each, writing
+from dashboard.history.agents import TooManyAgents, agent_named
+from dashboard.history.chunks import LOOSE_ENTRIES, pack
+from dashboard.history.journal import recorded
+from dashboard.history.models import Agent, Chunk, EngineState, Session
+from dashboard.history.rollups import Ledger
+from dashboard.history.search import keywords_of, remove_chunks
+from dashboard.history.tally import TALLIED, Tally, moment
+from dashboard.ingest.cleaning import MOST_LABELS, clean
+from dashboard.ingest.signals import trips_stored
+from dashboard.ingest.trips import TripChanges
+from runguard.engine.events import Repriced
+from runguard.journal import Entry
+from runguard.transport.wire import Slice
+
+logger = logging.getLogger(__name__)
+
+Placing = Literal["append", "merge", "replace"]
+"""Where entries go in a journal: at its end, among the others by their time, or in place of them."""
+
+CHANGING = (*TALLIED, "labels", "closed", "detached", "loose_chunks", "last_at")
+SET_STATE = (
+    f"INSERT INTO {EngineState._meta.db_table} (session_id, state) VALUES (%s, %s) ON CONFLICT (session_id) DO "
+)
+
+
+def store(project: Project, slices: Iterable[Slice], *, replace: bool = False) -> list[Session]:
+    """Add entries to their sessions, in the caller's transaction if there is one. The slices are cleaned in place.
+
+    With `replace` they are each session's whole journal; a trip that is in both keeps its row and is not news.
+    """
+    slices = list(slices)
+    for piece in slices:
+        clean(piece)
+    with writing():
+        agents = agents_locked(project, {piece.agent for piece in slices})
+        return write(project, agents, slices, "replace" if replace else "append")
+
+
+def agents_locked(project: Project, names: set[str]) -> dict[str, Agent]:
+    """By name, as `lock_agents` would give them, made where they are new. One past the project's limit is left out."""
+    rows = Agent.objects.select_for_update(no_key=True).filter(project=project, name__in=names).order_by("pk")
+    agents = {agent.name: agent for agent in rows}
+    if new := names - agents.keys():
+        try:
+            for name in sorted(new):
+                agent_named(project, name)
+        except TooManyAgents as error:
+            logger.warning("Steps of a new agent in %r were not stored. %s", project.slug, error)
+        agents = {agent.name: agent for agent in rows.all()}
+    for agent in agents.values():
+        agent.project = project
+    return agents
+
+
+def write(project: Project, agents: Mapping[str, Agent], slices: list[Slice], placing: Placing) -> list[Session]:
+    """For clean slices, in a transaction that holds their agents' locks."""
+    pieces: defaultdict[tuple[int, str], list[Slice]] = defaultdict(list)
+    for piece in slices:
+        if piece.agent in agents:
+            pieces[agents[piece.agent].pk, piece.session_id].append(piece)
+    if not pieces:
+        return []
+    found = Session.objects.filter(agent__in={agent for agent, _ in pieces}, external_id__in={id for _, id in pieces})
+    known = {(session.agent_id, session.external_id): session for session in found}
+    change = Change(project, placing)
+    for key, parts in pieces.items():
+        change.add(agents[parts[0].agent], known.get(key), parts)
+    return change.save()
+
+
+class Change:
+    """Gathers everything in memory, so that the number of statements does not grow with the sessions."""
+
+    def __init__(self, project: Project, placing: Placing) -> None:
+        self.project, self.placing = project, placing
+        self.ledger, self.trips = Ledger(), TripChanges()
+        self.agents: dict[int, Agent] = {}
+        self.sessions: list[Session] = []
+        self.moved: list[Session] = []
+        """Those whose start or parent changed. Naming a column in an update rewrites its indexes."""
+        self.chunks: list[tuple[Session, Chunk]] = []
+        self.states: list[tuple[Session, bytes]] = []
+
+    def add(self, agent: Agent, session: Session | None, parts: list[Slice]) -> None:
+        entries = [entry for piece in parts for entry in piece.entries]
+        if session is None:
+            session = Session(project=self.project, agent=agent, external_id=parts[0].session_id)
+        else:
+            session.project, session.agent = self.project, agent
+            self.ledger.count_session(session, -1)
+        agent.steps -= session.steps
+        before, labelled, undone = (session.started_at, session.parent), session.labels, None
+        anew = session.pk is None or self.placing != "append"
+        if anew and session.pk is not None:
+            entries, undone = self._take_back(session, entries)
+        self._describe(session, parts)
+        self._date(session, entries)
+
+        labels = {name: value for name, value in session.labels.items() if anew or labelled.get(name) != value}
+        keywords = keywords_of([session.external_id, agent.name] if anew else [], labels)
+        for chunk in pack(session.pk, session.entries, entries, keywords):
+            self.chunks.append((session, chunk))
+            session.loose_chunks += chunk.count < LOOSE_ENTRIES
+        tally = Tally(session, self.ledger)
+        tally.take(entries)
+        self.trips.add(tally, undone)
+
+        self.ledger.count_session(session, +1)
+        agent.steps += session.steps
+        if session.steps:
+            agent.last_step_at = max(agent.last_step_at or session.last_at, session.last_at)
+        self.agents[agent.pk] = agent
+        self.sessions.append(session)
+        if session.pk is not None and before != (session.started_at, session.parent):
+            self.moved.append(session)
+
+    def save(self) -> list[Session]:
+        update_each([session for session in self.sessions if session.pk is not None], CHANGING)
+        update_each(self.moved, ("started_at", "parent"))
+        Session.objects.bulk_create([session for session in self.sessions if session.pk is None])
+        for session, chunk in self.chunks:
+            chunk.session_id = session.pk
+        insert_each([chunk for _, chunk in self.chunks])
+        conflict = "NOTHING" if self.placing == "merge" else "UPDATE SET state = excluded.state"
+        execute_many(SET_STATE + conflict, ((session.pk, state) for session, state in self.states))
+        update_each(list(self.agents.values()), ("steps", "last_step_at"))
+        self.ledger.apply()
+        trips = self.trips.save()
+
+        sessions = [session.pk for session in self.sessions]
+        hub.publish(self.project.pk, {"kind": "steps", "sessions": sessions, "agents": list(self.agents)})
+        if trips:
+            tripped = list({trip.agent_id for trip in trips})
+            hub.publish(self.project.pk, {"kind": "trips", "trips": [trip.pk for trip in trips], "agents": tripped})
+            trips_stored.send(Session, project=self.project, trips=trips)
+        return self.sessions
+
+    def _take_back(self, session: Session, entries: list[Entry]) -> tuple[list[Entry], Tally]:
+        """Empty the session. The result is its new journal, and what the old one had added up to."""
+        old = recorded(session)
+        remove_chunks(session.chunks.all())
+        session.loose_chunks = 0
+        if self.placing == "merge":
+            start = entries[0].time if entries else 0
+            at = next((at for at, entry in enumerate(old) if entry.time >= start), len(old))
+            entries = old[:at] + entries + old[at:]
+        return entries, Tally.undo(session, old, self.ledger)
+
+    def _describe(self, session: Session, parts: list[Slice]) -> None:
+        late = self.placing == "merge" and session.pk is not None
+        for piece in parts:
+            labels = piece.labels | session.labels if late else session.labels | piece.labels
+            session.labels = dict(list(labels.items())[:MOST_LABELS])
+            session.parent = session.parent or piece.parent or ""
+            session.detached |= piece.detached
+            if not late and (piece.closed or any(not isinstance(entry.event, Repriced) for entry in piece.entries)):
+                session.closed = piece.closed
+        if state := next((piece.state for piece in reversed(parts) if piece.state), None):
+            self.states.append((session, state))
+
+    def _date(self, session: Session, entries: list[Entry]) -> None:
+        times = [entry.time for entry in entries]
+        if not session.entries and (times or session.pk is None):
+            session.started_at = moment(min(times, default=time.time()))
+            session.last_at = moment(max(times, default=time.time()))
+        elif times:
+            session.last_at = max(session.last_at, moment(max(times)))
