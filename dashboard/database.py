@@ -17,7 +17,7 @@ _threads = ThreadPoolExecutor(max_workers=8, thread_name_prefix="database")
 
 @contextmanager
 def writing() -> Iterator[None]:
-    """A transaction. SQLite's one writer is waited for by ever longer sleeps, so our threads queue on a lock instead."""
+    """A transaction. SQLite waits for its one writer by ever longer sleeps, so our threads queue on a lock."""
     queue = connection.vendor == "sqlite" and not connection.in_atomic_block
     with _sqlite_writer if queue else nullcontext(), transaction.atomic():
         yield

@@ -11,7 +11,8 @@ from django.utils import timezone
 from dashboard.accounts.audit import audit
 from dashboard.accounts.models import Project
 from dashboard.control.hub import hub
-from dashboard.control.models import ConfigVersion, SessionOrder
+from dashboard.control.instances import holds_nul
+from dashboard.control.models import ConfigVersion, Instance, SessionOrder
 from dashboard.database import writing
 from dashboard.history.agents import lock_agents
 from dashboard.history.figures import spent_today
@@ -53,6 +54,9 @@ def save(
     Raises `ConfigError`, or `EditConflict` if the layer was edited after the version `based_on`.
     """
     checked = msgspec.to_builtins(check(values))
+    for name, value in checked.items():
+        if holds_nul(value):
+            raise ConfigError(name, "must not hold a NUL character")
     with writing():
         before = _locked(project, agent)
         if based_on is not None:
@@ -61,8 +65,6 @@ def save(
                 raise EditConflict(theirs)
         if checked == before.values:
             return before
-        if b"\\u0000" in msgspec.json.encode(checked):
-            raise ConfigError(next(name for name in checked if "\\u0000" in msgspec.json.encode(checked[name]).decode()), "A name holds a NUL character.")
         return _add(before, ConfigVersion.Kind.EDIT, checked, author, note)
 
 
@@ -97,7 +99,10 @@ def snapshots(agents: Sequence[Agent]) -> dict[int, Snapshot]:
     defaults = ConfigVersion.objects.filter(project=OuterRef("project"), agent=None)
     # One statement, so that the version always belongs to the values.
     rows = Agent.objects.filter(pk__in=pks).values_list(
-        "pk", "name", "paused", *(Subquery(layer.values(field)[:1]) for layer in (own, defaults) for field in ("number", "values"))
+        "pk",
+        "name",
+        "paused",
+        *(Subquery(layer.values(field)[:1]) for layer in (own, defaults) for field in ("number", "values")),
     )
     spend = spent_today(agents)
     found = {
@@ -120,8 +125,13 @@ def snapshots(agents: Sequence[Agent]) -> dict[int, Snapshot]:
 
 def layers(agent: Agent) -> Layers:
     """What a new session would run under, with the code layer of the agent's newest process."""
-    code = agent.instances.order_by("-first_seen_at").values_list("code", flat=True).first()
-    return snapshot(agent).over(understood(code or {}), {})
+    return layers_by_agent([agent]).get(agent.pk) or Layers()
+
+
+def layers_by_agent(agents: Sequence[Agent]) -> dict[int, Layers]:
+    newest = Instance.objects.filter(agent=OuterRef("pk")).order_by("-first_seen_at").values("code")[:1]
+    code = dict(Agent.objects.filter(pk__in=[agent.pk for agent in agents]).values_list("pk", Subquery(newest)))
+    return {pk: found.over(understood(code.get(pk) or {}), {}) for pk, found in snapshots(agents).items()}
 
 
 def _set_paused(agent: Agent, paused: bool, author: object, note: str) -> ConfigVersion | None:

@@ -132,7 +132,9 @@ class Switchboard:
         try:
             while self._sockets or self._reports:
                 if is_due("spend", SPEND_PUSHED_EVERY_S):
-                    self._stale.update(pk for pk in self._spending & self._lines.keys() if self._lines[pk].has_daily_budget())
+                    self._stale.update(
+                        pk for pk in self._spending & self._lines.keys() if self._lines[pk].has_daily_budget()
+                    )
                     self._spending.clear()
                 if is_due("reconcile", RECONCILED_EVERY_S):  # in case a message was lost
                     self._stale.update(self._lines)
@@ -149,7 +151,9 @@ class Switchboard:
                     self._stale.update(self._lines)
                     await asyncio.sleep(1)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._wake.wait(), REPORTS_GATHERED_FOR_S if self._reports else SPEND_PUSHED_EVERY_S)
+                    await asyncio.wait_for(
+                        self._wake.wait(), REPORTS_GATHERED_FOR_S if self._reports else SPEND_PUSHED_EVERY_S
+                    )
                 self._wake.clear()
         finally:
             hub.unsubscribe(self._project_id, self._hear)

@@ -26,7 +26,9 @@ def pack(session_pk: int, first: int, entries: list[Entry], keywords: str = "") 
     for part in _parts(entries):
         if part or keywords:
             data = zlib.compress(_encoder.encode(part), 3)
-            yield Chunk(session_id=session_pk, first=first, count=len(part), format=FORMAT, keywords=keywords, data=data)
+            yield Chunk(
+                session_id=session_pk, first=first, count=len(part), format=FORMAT, keywords=keywords, data=data
+            )
             first, keywords = first + len(part), ""
 
 

@@ -125,6 +125,7 @@ class Trip(models.Model):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="trips", db_index=False)
     session = models.ForeignKey(Session, models.CASCADE, related_name="trips")
     time = models.DateTimeField()
+    received_at = models.DateTimeField(default=timezone.now, help_text="Later than `time` if its batch was held up.")
     position = models.BigIntegerField(help_text="Of its entry in the session's journal.")
 
     reason = models.CharField(max_length=30)
@@ -157,6 +158,7 @@ class Trip(models.Model):
             # Wide, so that counts over a period never read the table.
             models.Index(fields=["project", "time", "action", "shadow", "reason", "agent"], name="trip_by_time"),
             models.Index(fields=["agent", "time"], name="trip_by_agent"),
+            models.Index(fields=["project", "received_at"], name="trip_by_arrival"),
         ]
 
     def __str__(self) -> str:

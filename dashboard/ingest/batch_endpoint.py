@@ -14,7 +14,6 @@ from dashboard.ingest.decoding import decode_batch
 from dashboard.ingest.endpoint import MB, Endpoint, Refusal, Request, Response
 from runguard.transport.wire import CLOCK_HEADER, Batch
 
-
 MOST_SLICES = 10_000
 REQUESTS_PER_COMMIT = 200
 SENT_BYTES_PER_COMMIT = MB // 8

@@ -48,7 +48,9 @@ def _not_received_before(project: Project, batches: list[Batch]) -> tuple[list[S
     writers = {writer.name: writer for writer in rows.order_by("pk")}
     in_order, late, dropped, now = list[Slice](), list[list[Slice]](), Counter[str](), timezone.now()
     for batch in batches:
-        writer = writers.get(batch.writer) or writers.setdefault(batch.writer, Writer(project=project, name=batch.writer))
+        writer = writers.get(batch.writer) or writers.setdefault(
+            batch.writer, Writer(project=project, name=batch.writer)
+        )
         writer.seen_at = now
         if any(first <= batch.sequence <= last for first, last in writer.received):
             continue

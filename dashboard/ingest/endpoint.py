@@ -58,6 +58,9 @@ class Refusal(Exception):
         self.status, self.error, self.detail = status, error, detail
         self.headers = dict(headers or {}) | ({"Retry-After": "1"} if status in (429, 503) else {})
 
+    def response(self) -> Response:
+        return Response.json({"error": self.error, "detail": self.detail}, self.status)
+
 
 @dataclass
 class Request:
@@ -91,7 +94,7 @@ class Request:
         except zlib.error as error:
             raise Refusal(400, "bad_body", f"The body is not valid {encoding}: {error}.") from None
         if len(body) > self.most_bytes:
-            raise _too_large(self.most_bytes)
+            raise too_large(self.most_bytes)
         if not unzip.eof or unzip.unused_data:
             raise Refusal(400, "bad_body", f"The body is not one whole {encoding} stream.")
         return body
@@ -158,7 +161,7 @@ class Endpoint:
 
     def refused(self, refusal: Refusal, headers: dict[str, str]) -> Response:
         """For a protocol with an error format of its own. `headers` are the request's."""
-        return Response.json({"error": refusal.error, "detail": refusal.detail}, refusal.status)
+        return refusal.response()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers, parts = headers_of(scope), list[bytes]()
@@ -182,14 +185,16 @@ class Endpoint:
         key = await authenticate(headers)
         Load.admit(key)
         if int(headers.get("content-length", 0)) > self.most_bytes:
-            raise _too_large(self.most_bytes)
+            raise too_large(self.most_bytes)
         try:
             async with asyncio.timeout(BODY_TIMEOUT_S):
                 await self._read(receive, parts)
         except TimeoutError:
             raise Refusal(408, "slow_body", f"The body did not arrive within {BODY_TIMEOUT_S} seconds.") from None
         body = b"".join(parts)
-        return await self.respond(Request(key, headers, scope.get("query_string", b""), body, self.most_bytes, received_at))
+        return await self.respond(
+            Request(key, headers, scope.get("query_string", b""), body, self.most_bytes, received_at)
+        )
 
     async def _read(self, receive: Receive, parts: list[bytes]) -> None:
         size, more = 0, True
@@ -201,7 +206,7 @@ class Endpoint:
             parts.append(part)
             Load.bytes += len(part)
             if (size := size + len(part)) > self.most_bytes:
-                raise _too_large(self.most_bytes)
+                raise too_large(self.most_bytes)
             Load.check()
 
 
@@ -212,7 +217,7 @@ async def send_response(response: Response, send: Send) -> None:
     await send({"type": "http.response.body", "body": response.body})
 
 
-def _too_large(most_bytes: int) -> Refusal:
+def too_large(most_bytes: int) -> Refusal:
     return Refusal(413, "too_large", f"The body is over the limit of {most_bytes:,} bytes, sent or decompressed.")
 
 

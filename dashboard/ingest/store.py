@@ -17,7 +17,7 @@ from dashboard.history.rollups import Ledger
 from dashboard.history.search import keywords_of, remove_chunks
 from dashboard.history.tally import TALLIED, Tally, moment
 from dashboard.ingest.cleaning import MOST_LABELS, clean
-from dashboard.ingest.signals import trips_stored
+from dashboard.ingest.signals import announce
 from dashboard.ingest.trips import TripChanges
 from runguard.engine.events import Repriced
 from runguard.journal import Entry
@@ -29,9 +29,7 @@ Placing = Literal["append", "merge", "replace"]
 """Where entries go in a journal: at its end, among the others by their time, or in place of them."""
 
 CHANGING = (*TALLIED, "labels", "closed", "detached", "loose_chunks", "last_at")
-SET_STATE = (
-    f"INSERT INTO {EngineState._meta.db_table} (session_id, state) VALUES (%s, %s) ON CONFLICT (session_id) DO "
-)
+SET_STATE = f"INSERT INTO {EngineState._meta.db_table} (session_id, state) VALUES (%s, %s) ON CONFLICT (session_id) DO "
 
 
 def store(project: Project, slices: Iterable[Slice], *, replace: bool = False) -> list[Session]:
@@ -143,7 +141,7 @@ class Change:
         if trips:
             tripped = list({trip.agent_id for trip in trips})
             hub.publish(self.project.pk, {"kind": "trips", "trips": [trip.pk for trip in trips], "agents": tripped})
-            trips_stored.send(Session, project=self.project, trips=trips)
+            announce(self.project, trips)
         return self.sessions
 
     def _take_back(self, session: Session, entries: list[Entry]) -> tuple[list[Entry], Tally]:

@@ -70,6 +70,7 @@ def _not_stored_yet(tally: Tally) -> list[Trip]:
         if like := stored[trip.reason, trip.action, trip.shadow]:
             row = like.pop()
             trip.pk, trip.mark, trip.marked_by_id, trip.marked_at = row.pk, row.mark, row.marked_by_id, row.marked_at
+            trip.received_at = row.received_at
             trip.save(force_update=True)
         else:
             new.append(trip)

@@ -119,7 +119,7 @@ CHANNEL_LAYERS: dict[str, Any]
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if EMBEDDED:
     CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 10_000}}}
-    CELERY_BROKER_URL = "memory://"
+    CELERY_BROKER_URL = "memory://localhost/"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.05}
     CELERY_WORKER_PREFETCH_MULTIPLIER = 0  # with a limit, the in-memory transport stalls between polls
 else:
@@ -151,6 +151,7 @@ LOGGING: dict[str, Any] = {
     "loggers": {
         "django": {"level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        "alerts.trips": {"handlers": ["json_lines"], "propagate": False},
         "runguard.trips": {"handlers": ["json_lines"], "propagate": False},
     },
 }

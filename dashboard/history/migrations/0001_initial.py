@@ -5,6 +5,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+from dashboard.history import search_table
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -197,6 +199,12 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("time", models.DateTimeField()),
+                (
+                    "received_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, help_text="Later than `time` if its batch was held up."
+                    ),
+                ),
                 ("position", models.BigIntegerField(help_text="Of its entry in the session's journal.")),
                 ("reason", models.CharField(max_length=30)),
                 ("action", models.CharField(max_length=5)),
@@ -320,4 +328,8 @@ class Migration(migrations.Migration):
                 condition=models.Q(("pause__isnull", False)), fields=("agent", "pause"), name="one_per_pause"
             ),
         ),
+        migrations.AddIndex(
+            model_name="trip", index=models.Index(fields=["project", "received_at"], name="trip_by_arrival")
+        ),
+        migrations.RunPython(search_table.create, search_table.drop),
     ]

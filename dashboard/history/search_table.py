@@ -1,8 +1,6 @@
-"""The search index, which the ORM cannot describe."""
+"""The search index's table, which the ORM cannot describe."""
 
 from typing import Any
-
-from django.db import migrations
 
 CREATE = {
     "sqlite": [
@@ -23,8 +21,3 @@ def create(apps: Any, editor: Any) -> None:
 
 def drop(apps: Any, editor: Any) -> None:
     editor.execute("DROP TABLE history_search")
-
-
-class Migration(migrations.Migration):
-    dependencies = [("history", "0001_initial")]
-    operations = [migrations.RunPython(create, drop)]
