@@ -4,7 +4,7 @@ A job that moves on names another subject: a figure, a name, a phrase that came 
 or a new word in the slot of a template. A job that is stuck only finds other words for the same things.
 """
 
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from msgspec import Struct, field
 
@@ -58,7 +58,7 @@ class Jobs(Struct):
 
     def _quotes(self, job: Message, unasked: set[int]) -> bool:
         content = [word for word in job.words if word in job.content]
-        pairs = zip(content, content[1:], strict=False)
+        pairs = pairwise(content)
         quoted = sum(a ^ b >> 1 in self.offered for a, b in pairs if a in unasked and b in unasked)
         return quoted >= job.word_size
 

@@ -1,7 +1,7 @@
 """Takes a message apart into words, names and figures."""
 
 import re
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 from zlib import crc32
 
@@ -47,7 +47,7 @@ class Message(NamedTuple):
     def phrases(self) -> set[int]:
         """Each pair of content words that follow one another."""
         content = [word for word in self.words if word in self.content]
-        return {first ^ second >> 1 for first, second in zip(content, content[1:], strict=False)}
+        return {first ^ second >> 1 for first, second in pairwise(content)}
 
 
 class Figure(NamedTuple):
