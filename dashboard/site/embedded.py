@@ -22,7 +22,7 @@ class EmbeddedCelery:
             without_gossip=True,
             without_heartbeat=True,
         )
-        self._beat = Service(app, max_interval=0.5)
+        self._beat = Service(app, max_interval=0.5, scheduler_cls=app.conf.beat_scheduler)
         self.threads = {
             "worker": threading.Thread(target=worker.start, name="worker", daemon=True),
             "scheduler": threading.Thread(target=self._beat.start, name="scheduler", daemon=True),
