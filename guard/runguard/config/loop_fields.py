@@ -17,6 +17,14 @@ class LoopFields:
         "A repeat counts only when its result brought nothing new. Off, every repeat counts.",
         per_tool=True,
     )
+    poll_wait_s: float = setting(
+        5.0,
+        "Shortest wait between polls",
+        "A call repeated after a wait this long is a poll: a fifth of a repeat, or less after a longer wait.",
+        unit="seconds",
+        low=0.01,
+        high=86_400,
+    )
     spiral_min_repeats: int = setting(
         4,
         "Similar calls before steering",
@@ -40,10 +48,11 @@ class LoopFields:
     spiral_window: int = setting(
         8,
         "Calls to look back",
-        "A call continues a spiral only if a similar one is among this many calls before it.",
+        "Repeats are a spiral only if a similar call is among this many before them. "
+        "Otherwise, and always at 0, they count as a plugin storm.",
         group=Reason.TOOL_SPIRAL,
         unit="calls",
-        low=1,
+        low=0,
         high=LOOKBACK,
         per_tool=True,
     )
@@ -82,17 +91,17 @@ class LoopFields:
     parallel_window: int = setting(
         3,
         "Batches before steering",
-        "Batches of the same calls, one after another, at which the model is told. One more stops the run.",
+        "Batches of the same calls, one after another, at which the model is told. Two more stop the run.",
         group=Reason.PARALLEL_AMPLIFICATION,
         unit="batches",
         low=2,
         high=LOOKBACK,
     )
     max_plugin_repeats: int = setting(
-        5,
+        6,
         "Same results allowed",
-        "How often one tool may give the same result to differing calls. The model is told at this count; "
-        "two more stop the run.",
+        "How often one tool may give the same result to calls that are not alike. One more stops the run; "
+        "the model is told two calls before that.",
         group=Reason.PLUGIN_STORM,
         unit="calls",
         low=2,
@@ -101,9 +110,9 @@ class LoopFields:
     )
     max_consecutive_fails: int = setting(
         5,
-        "Failures before steering",
-        "Failures in a row of one tool or model, with no new error among them, at which the model is told. "
-        "Two more stop the run.",
+        "Failures in a row allowed",
+        "How often one tool or model may fail in a row with no new error. One more stops the run; "
+        "the model is told two calls before that.",
         group=Reason.FAILURE_STORM,
         unit="calls",
         low=1,
@@ -133,7 +142,7 @@ class LoopFields:
     fail_window_s: float = setting(
         600.0,
         "Memory of a failure",
-        "A failure older than this no longer counts.",
+        "A tool's or model's failures are forgotten once it goes this long without another.",
         group=Reason.FAILURE_STORM,
         unit="seconds",
         low=1,

@@ -71,6 +71,7 @@ PRESETS: dict[Preset, dict[str, Any]] = {
         "max_single_result_tokens": 1500,
     },
     "semantic-kernel": {
+        "spiral_window": 0,  # its recipe knows no spirals: a tool that repeats itself is a plugin storm
         "max_plugin_repeats": 5,
         "max_selection_cycles": 4,
         "max_process_cycles": 3,

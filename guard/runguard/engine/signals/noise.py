@@ -2,19 +2,31 @@
 
 import re
 
-_UNIT = r"(?:[mnuµ]?s|secs?|(?:milli)?seconds?|min(?:ute)?s?)"
+_UNIT = r"(?:[mnuµ]?s|m?secs?|(?:milli)?seconds?|millis|min(?:ute)?s?)"
 _NOISE = re.compile(
-    rf"""(?<![a-z0-9])(?:
-        (?:\d{{4}}-\d\d-\d\d[t ])?\d\d?:\d\d:\d\d[\d.,]*(?:z|[+-]\d\d:?\d\d)?   # a time of day
-      | [0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}                     # a UUID
-      | \d{{1,9}}(?:\.\d{{1,9}})?\ ?{_UNIT}\b                                   # a duration
-      | \d{{10,}}(?:\.\d+)?                                                     # Unix time, or a long id
-      | (?=[a-z0-9]{{8}})[a-z]*\d+[a-z][a-z0-9]*                                # letters and digits, shuffled
+    rf"""(?<![a-zA-Z0-9])(?=[A-Z]?+[a-z]*+[A-Z0-9"':=)])(?:                              # skips plain words quickly
+        (?=\d)(?:
+            (?:\d{{4}}-\d\d-\d\d[T\ ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?  # a time of day
+          | (?:\d{{1,3}}[hm]\ ?){{0,2}}\d{{1,9}}+(?:\.\d{{1,9}}+)?\ ?{_UNIT}\b           # a duration
+          | (?<!\.)(?:1[5-9]\d{{8}}(?:\.\d+)?|\d{{12,}}+)\b                              # Unix time, or a long id
+        )
+      | (?=[a-zA-Z0-9]{{6}})(?:
+            [0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4}}){{3}}-[0-9a-fA-F]{{12}}                 # a UUID
+          | (?: \d++[a-zA-Z] | [a-zA-Z]++\d++[a-zA-Z] | (?=[0-9a-f]{{8}})[a-f]++\d       # letters and digits shuffled
+              | [a-zA-Z]{{0,24}}?(?:[a-z][A-Z]{{2}}|[A-Z]{{2}}[a-z][A-Z0-9]|[a-z][A-Z][a-z][A-Z])  # or their cases
+            )[a-zA-Z0-9]*+
+        )
+      | (?:(?<=[_(]){_UNIT}|[a-z]++Ms|took|elapsed|latency|duration)["')]?[:=]\ ?[\d.]+  # a duration, by its label
     )""",
-    re.ASCII | re.IGNORECASE | re.VERBOSE,
+    re.ASCII | re.VERBOSE,
 )
 
 
 def without_noise(text: str) -> str:
     """Takes time in proportion to the text: pass a sample."""
     return _NOISE.sub(" ", text)
+
+
+def count_noise(text: str) -> tuple[str, int]:
+    """The text without its noise, and how many pieces that was."""
+    return _NOISE.subn(" ", text)

@@ -1,14 +1,31 @@
 """What is kept of a tool call once its text has been read."""
 
+from typing import Literal
+
 from msgspec import Struct
+
+Outcome = Literal["new", "item", "receipt", "repeat", "same_result"]
+"""
+new: the result told something new.
+item: a known result, for the next item of a list.
+receipt: a known result such as "ok", for a different call: what writes get.
+repeat: the same call, and the same result.
+same_result: a changed call, and the same result or nearly.
+"""
 
 
 class ToolScores(Struct, kw_only=True, omit_defaults=True):
-    similarity: float = 0.0
-    """0 to 1: how much its arguments resemble those of the step `like`."""
+    outcome: Outcome = "new"
     novelty: float = 1.0
     """0 to 1: how much of its result was new."""
+    similarity: float = 0.0
+    """0 to 1: how much its arguments resemble those of the step `like` and the calls of that kind before it."""
     like: int | None = None
-    """The index of the earlier step that it most resembles."""
-    fruitless: bool = False
-    """It repeated earlier work and brought nothing new."""
+    """The index of the earlier step that it most resembles: the latest with its arguments, or else its result."""
+    across: float = 0.0
+    """0 to 1: how much its arguments resemble those of the call just before it, where that was to another tool."""
+
+    @property
+    def fruitless(self) -> bool:
+        """Did it repeat earlier work and bring nothing new?"""
+        return self.outcome in ("repeat", "same_result")

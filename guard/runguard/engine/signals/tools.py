@@ -1,29 +1,94 @@
-"""Scores each tool call against the calls before it."""
+"""Scores each tool call against the calls before it: the result first, and the arguments if that is familiar."""
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from runguard.config.loop_fields import LOOKBACK
-from runguard.engine.signals.noise import without_noise
+from runguard.engine.signals.arguments import Arguments, similarity
+from runguard.engine.signals.calls import Call
+from runguard.engine.signals.novelty import SLIGHT, News, could_repeat, news_in
+from runguard.engine.signals.outcomes import SIMILAR, Change, outcome_of
 from runguard.engine.signals.recent import Recent
-from runguard.engine.signals.text import overlap, sample, words
+from runguard.engine.signals.results import Result, cut
+from runguard.engine.signals.text import digest
 from runguard.engine.signals.tool_scores import ToolScores
+from runguard.engine.signals.work_lists import Brief
 from runguard.engine.steps import Step
+
+MARGINAL = 0.25
+"""A reworded search that finds no more than this share of news has found the same."""
+KIN = 6
 
 
 class ToolMemory(Struct):
-    calls: list[tuple[int, str, set[int]]] = []
-    seen: Recent = field(default_factory=lambda: Recent(1024))
+    calls: list[Call] = []
+    """Latest first."""
+    seen: Recent = field(default_factory=lambda: Recent(512))
+    """The clauses of recent results."""
+    brief: Brief = field(default_factory=Brief)
 
     def assess(self, step: Step, index: int) -> ToolScores | None:
         """Sees every step, and scores the tool calls."""
         if step.type != "tool":
+            if step.text and step.type != "model":
+                self.brief.hear(step.text)
             return None
-        values = list(step.args.values()) if isinstance(step.args, dict) else step.args
-        asked, said = set(words(sample(str(values)))), set(words(without_noise(sample(step.result or ""))))
-        novelty = len(self.seen.unknown(said)) / (len(said) or 1)
-        self.seen.learn(said)
-        peers = [(overlap(asked, old), at) for at, name, old in self.calls if name == step.name]
-        similarity, like = max(peers, default=(0.0, None))
-        self.calls = [*self.calls[1 - LOOKBACK :], (index, step.name or "", asked)]
-        fruitless = novelty == 0 and similarity >= 0.5
-        return ToolScores(similarity=round(similarity, 2), novelty=round(novelty, 2), like=like, fruitless=fruitless)
+        call, news = self._read(step, index)
+        scores = self._score(call, news)
+        call.outcome = scores.outcome
+        self.calls.insert(0, call)
+        del self.calls[LOOKBACK:]
+        return scores
+
+    def _read(self, step: Step, index: int) -> tuple[Call, News]:
+        text, earlier = step.result or "", self.calls
+        ends, middle = cut(text)
+        key = digest(ends)
+        copies = [old for old in earlier if old.result.ends == key and old.result.middle == middle]
+        call = Call(
+            index=index,
+            number=earlier[0].number + 1 if earlier else 0,
+            at=step.at,
+            tool=digest(f"{step.agent}\0{step.name}"),
+            ok=step.ok,
+            arguments=Arguments.of(step.args),
+            result=replace(copies[0].result) if copies else Result.skim(ends, key, middle),
+        )
+        if copies and copies[0].is_same_call(call) and could_repeat(call, copies[0]):
+            return call, News(0.0, copies[:1])
+        return call, news_in(text, ends, call, earlier, self.seen, self.brief.goals)
+
+    def _score(self, call: Call, news: News) -> ToolScores:
+        scores = ToolScores(novelty=round(news.novelty, 2) or (SLIGHT if news.novelty else 0.0))
+        scores.across = self._across(call)
+        if twin := next(filter(call.is_same_call, news.twins), None):
+            scores.outcome, scores.like, scores.similarity = "repeat", twin.index, 1.0
+            return scores
+        peers = [old for old in self.calls if old.tool == call.tool]
+        same_call = next((old for old in peers if old.arguments.key == call.arguments.key), None)
+        kin = self._kin(call, news)
+        if same_call and (news.novelty or not kin or same_call is peers[0]):
+            scores.like, scores.similarity = same_call.index, 1.0
+        elif kin:
+            alike = similarity(call.arguments, [old.arguments for old in kin])
+            follows_on = kin[0] is self.calls[0] or scores.across >= SIMILAR
+            scores.outcome = outcome_of(Change.of(call, kin[0], peers, alike, follows_on), news, self.brief, self.calls)
+            scores.like, scores.similarity = kin[0].index, round(alike, 2)
+        elif peers:
+            scores.like, scores.similarity = peers[0].index, round(similarity(call.arguments, [peers[0].arguments]), 2)
+        return scores
+
+    def _kin(self, call: Call, news: News) -> list[Call]:
+        """The latest calls with this result or nearly: the same tool's, if it has any."""
+        kin = news.twins
+        if news.cousins and news.novelty <= MARGINAL and call.ok and call.arguments.is_brief:
+            indexes = {old.index for old in news.twins + news.cousins}
+            kin = [old for old in self.calls if old.index in indexes]
+        return ([old for old in kin if old.tool == call.tool] or kin)[:KIN]
+
+    def _across(self, call: Call) -> float:
+        if not self.calls or self.calls[0].tool == call.tool:
+            return 0.0
+        mine, theirs = call.arguments.question, self.calls[0].arguments.question
+        shorter = min(len(mine), len(theirs))
+        return round(len(mine & theirs) / shorter, 2) if shorter > 1 else 0.0

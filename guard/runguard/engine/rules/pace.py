@@ -1,0 +1,74 @@
+"""Where a step falls: in which model reply, and after how long a wait."""
+
+from msgspec import Struct
+
+from runguard.config.loop_fields import LOOKBACK
+from runguard.engine.events import Reading
+
+LARGEST_BATCH = 24
+"""More calls than this after one model step are a loop in code, or model steps have stopped being reported."""
+THINKING_S = 5.0
+TOKENS_PER_S = 20
+"""What a slow model needs for a reply. Where its time is not reported, so much of a pause is not waiting."""
+BACKOFF = 1.4
+
+
+class Pace(Struct):
+    reply: int = 0
+    """The number of the current model reply. Where no model steps are reported, each call is one."""
+    batch: int = 0
+    """The current reply's tool calls so far."""
+    last_batch: int = 0
+    has_model_steps: bool = False
+    replies: dict[int, int] = {}
+    """The reply that made each recent tool call, by the call's step."""
+    at: float | None = None
+    last_pause: float = 0.0
+    wait_step: int = -1
+    wait_s: float = 0.0
+
+    def note(self, reading: Reading, shortest_wait_s: float) -> None:
+        if reading.type == "model":
+            self.has_model_steps = True
+            self._next_reply()
+        elif reading.type == "tool":
+            if not self.has_model_steps or self.batch >= LARGEST_BATCH:
+                self._next_reply()
+            self.batch += 1
+            self.replies[reading.index] = self.reply
+            if len(self.replies) > LOOKBACK + 1:
+                del self.replies[next(iter(self.replies))]
+        if reading.at is not None and self.at is not None and reading.at - self.at >= shortest_wait_s / 2:
+            waited = self._waited(reading, reading.at - self.at)
+            if waited >= shortest_wait_s:
+                self.wait_step, self.wait_s = reading.index, waited
+        self.at = reading.at
+
+    @property
+    def in_parallel(self) -> bool:
+        """Is this reply a batch, or likely to become one?"""
+        return self.batch > 1 or self.last_batch > 1
+
+    def calls_since(self, step: int) -> int:
+        return sum(index > step for index in self.replies)
+
+    def wait_since(self, step: int) -> float:
+        """The seconds of the latest wait, if it came after this step."""
+        return self.wait_s if self.wait_step > step else 0.0
+
+    def _next_reply(self) -> None:
+        self.reply += 1
+        self.batch, self.last_batch = 0, self.batch
+
+    def _waited(self, reading: Reading, pause: float) -> float:
+        if reading.type in ("user", "handoff"):
+            return 0.0
+        if not reading.ok:  # a slow failure is a timeout, unless the pauses grow
+            last_pause, self.last_pause = self.last_pause, pause
+            if reading.duration is None:
+                return pause if pause >= BACKOFF * last_pause > 0 else 0.0
+            pause -= reading.duration
+        elif reading.type == "model":
+            guess = THINKING_S + reading.output_tokens / TOKENS_PER_S
+            return pause - (guess if reading.duration is None else reading.duration)
+        return pause if self.has_model_steps else pause - THINKING_S

@@ -1,0 +1,112 @@
+"""What is remembered of a call's arguments, and how two calls' arguments differ."""
+
+from itertools import groupby
+from typing import Any
+from zlib import crc32
+
+import msgspec
+from msgspec import Struct
+
+from runguard.engine.signals.clauses import BREAK, tokens_of
+from runguard.engine.signals.figures import figures_of
+from runguard.engine.signals.text import digest, overlap, split
+
+FIELDS = 8
+FIELD_HEAD, FIELD_TAIL = 192, 128
+HASHED = 1 << 18
+FIGURES = 8
+STEM = 5
+"""Words that begin with the same five letters count as one: refund, refunds, refunded."""
+BRIEF = 160
+"""Arguments longer than this are a script or a document, rather than a question."""
+
+_as_json = msgspec.json.Encoder(order="sorted").encode
+
+
+class Field(Struct, array_like=True):
+    """One argument."""
+
+    key: int
+    words: list[int]
+    stems: set[int]
+    is_text: bool
+    """It holds words, rather than a number, an id or a flag."""
+
+
+ABSENT = Field(0, [], set(), False)
+
+
+class Arguments(Struct, array_like=True):
+    key: int
+    """The same for the same arguments, in any order."""
+    fields: dict[int, Field]
+    """By a hash of the name."""
+    words: set[int]
+    figures: list[float]
+    chars: int
+
+    @classmethod
+    def of(cls, args: Any) -> "Arguments":
+        arguments = cls(0, {}, set(), [], 0)
+        for name, value in args.items() if isinstance(args, dict) else [("", args)]:
+            text = value if isinstance(value, str) else _as_json(value).decode()
+            label = digest(name)
+            key = digest(text[:HASHED]) + len(text)
+            arguments.key += key * (label | 1) % (1 << 32)
+            arguments.chars += len(text)
+            if len(arguments.fields) < FIELDS:
+                arguments._read(label, key, text, isinstance(value, str | list | dict))
+        return arguments
+
+    @property
+    def is_brief(self) -> bool:
+        return self.chars <= BRIEF
+
+    @property
+    def question(self) -> set[int]:
+        """The stems of its longest argument."""
+        return max([field.stems for field in self.fields.values()], key=len, default=set())
+
+    def changes_from(self, old: "Arguments") -> list[tuple[Field, Field]]:
+        """Each argument that differs, beside what it was."""
+        pairs = [(self.fields.get(name, ABSENT), old.fields.get(name, ABSENT)) for name in self.fields | old.fields]
+        return [(now, before) for now, before in pairs if now.key != before.key]
+
+    def _read(self, label: int, key: int, text: str, may_be_text: bool) -> None:
+        if len(text) > FIELD_HEAD + FIELD_TAIL:
+            text = f"{text[:FIELD_HEAD]} {text[-FIELD_TAIL:]}"
+        tokens = [token for token in tokens_of(text) if token != BREAK]
+        words = list(map(crc32, tokens))
+        stems = {crc32(word[:STEM] if word.isalpha() else word) for word in split(text)}
+        self.fields[label] = Field(key, words, stems, may_be_text and any(map(bytes.isalpha, tokens)))
+        self.words.update(words)
+        if not all(map(bytes.isalpha, tokens)):
+            self.figures += figures_of(text)[:FIGURES]
+
+
+def similarity(new: Arguments, earlier: list[Arguments]) -> float:
+    """0 to 1: how much of what has changed since the first of these calls was already said in one of them.
+
+    Arguments that stay the same, such as a project or a path, say little and are left out.
+    """
+    changed = [name for name, field in new.fields.items() if field.key != earlier[0].fields.get(name, ABSENT).key]
+    least = 1.0
+    for name in changed:
+        field = new.fields[name]
+        olds = [old.fields.get(name, ABSENT).stems for old in earlier]
+        if field.stems and any(olds) and (field.is_text or len(changed) == 1):
+            recycled = 1 - len(field.stems.difference(*olds)) / len(field.stems)
+            least = min(least, max(recycled, *[overlap(field.stems, old) for old in olds]))
+    return least
+
+
+def is_swap(now: Field, before: Field) -> bool:
+    """Is it the same text, with some words put in the place of others?"""
+    kept = set(now.words).intersection(before.words)
+    frame = _frame(now.words, kept)
+    return None in frame and frame == _frame(before.words, kept)
+
+
+def _frame(words: list[int], kept: set[int]) -> list[int | None]:
+    """The kept words, with one gap for each run of the others."""
+    return [word for word, _ in groupby([word if word in kept else None for word in words])]

@@ -1,0 +1,32 @@
+"""One remembered tool call."""
+
+from msgspec import Struct
+
+from runguard.engine.signals.arguments import Arguments
+from runguard.engine.signals.results import Result
+from runguard.engine.signals.tool_scores import Outcome
+
+SUBSTANTIAL, LENGTHY = 12, 22
+"""The words of content from which a result is an answer rather than a receipt: perhaps, and surely."""
+
+
+class Call(Struct, array_like=True):
+    index: int
+    """Its place among the session's steps."""
+    number: int
+    """Its place among the session's tool calls."""
+    at: float | None
+    tool: int
+    """A hash of the agent's name and the tool's."""
+    ok: bool
+    arguments: Arguments
+    result: Result
+    outcome: Outcome = "new"
+
+    @property
+    def content(self) -> int:
+        details = self.result.details
+        return len(self.result.words) if details is None else details.content
+
+    def is_same_call(self, other: "Call") -> bool:
+        return self.tool == other.tool and self.arguments.key == other.arguments.key

@@ -1,0 +1,70 @@
+"""The numbers in a result: which are news, and which only count calls or time."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from runguard.engine.signals.text import digest
+
+KEPT = 48
+GOAL_REACH = 100
+
+_numbers = re.compile(r"\d(?:\d{3}-\d\d-\d\d|\d{0,14}(?:\.\d{1,9})?%?)", re.ASCII).findall
+
+
+class Interval(NamedTuple):
+    """What lies between two results, and so may show in their numbers with nothing having happened."""
+
+    seconds: float
+    ticks: set[tuple[float, float]]
+    """What a counter of calls would show now, and by how much it would have risen."""
+    quoted: set[float]
+    """The numbers in the two calls' arguments."""
+    goals: list[float]
+    """The numbers that the user named."""
+    failed: bool
+
+
+def figures_of(text: str) -> list[float]:
+    """The numbers in order. The middle of a long row is one checksum."""
+    found = _numbers(text)
+    if len(found) > KEPT:
+        middle = slice(KEPT // 2, -KEPT // 2)
+        found[middle] = [str(digest(" ".join(sorted(found[middle]))))]
+    figures = []
+    for number in found:
+        if number[-1] == "%":  # as in "40 of 100"
+            figures += [float(number[:-1]), 100.0]
+        else:  # the next day must not look like a counter's tick
+            figures.append(float(number.replace("-", "") + "000" if "-" in number else number))
+    return figures
+
+
+def nears(value: float, goals: list[float]) -> bool:
+    """Is this a count on its way to one of the goals?"""
+    return any(0 <= goal - value <= GOAL_REACH for goal in goals)
+
+
+def changed_figures(now: list[float], before: list[float], interval: Interval) -> list[float]:
+    """The numbers of a result that are news beside an earlier result in the same words."""
+    if len(now) != len(before):
+        return [value for value in _without(now, before) or _without(before, now) if value not in interval.quoted]
+    moved = [at for at, value in enumerate(now) if value != before[at] and not _is_idle(now, before, at, interval)]
+    return _without([now[at] for at in moved], [before[at] for at in moved])  # the same items, in another order
+
+
+def _is_idle(now: list[float], before: list[float], at: int, interval: Interval) -> bool:
+    value, rise = now[at], now[at] - before[at]
+    if value in interval.quoted and before[at] in interval.quoted:
+        return True
+    if interval.failed and rise == 1:  # "attempt 3 of 10"
+        return True
+    total = [total for total in now[at + 1 : at + 2] if total == before[at + 1]]
+    if nears(value, total + interval.goals):
+        return False
+    seconds = interval.seconds
+    return (value, rise) in interval.ticks or (seconds > 1 and min(abs(rise - seconds), abs(rise / 1000 - seconds)) < 1)
+
+
+def _without(values: list[float], others: list[float]) -> list[float]:
+    return list((Counter(values) - Counter(others)).elements()) if len(values) > 1 or len(others) != 1 else values

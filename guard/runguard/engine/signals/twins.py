@@ -1,0 +1,73 @@
+"""Whether two results say the same, once noise and what they quote of their calls are set aside."""
+
+from typing import NamedTuple
+
+from runguard.engine.signals.calls import SUBSTANTIAL, Call
+from runguard.engine.signals.clauses import words_of
+from runguard.engine.signals.figures import Interval, changed_figures
+from runguard.engine.signals.results import Details
+
+FEW_CLAUSES = 3
+
+
+class Comparison(NamedTuple):
+    """A closely read result, ready to be held against earlier ones."""
+
+    call: Call
+    details: Details
+    own_words: set[int]
+    numbers: list[bytes]
+    previous: Call
+    goals: list[float]
+
+    def quotes(self, old: Call) -> bool:
+        """Do the results differ in something that the calls differ in?"""
+        now, before = self.call.arguments, old.arguments
+        if now.key == before.key:
+            return False
+        if not (self.call.result.words - old.result.words).isdisjoint(now.words - before.words):
+            return True
+        figures = set(self.details.figures).difference(old.result.details.figures if old.result.details else ())
+        return bool(figures.intersection(now.figures).difference(before.figures))
+
+    def has_wording_of(self, old: Call) -> bool:
+        now, before = self.call.result, old.result
+        if len(now.clauses ^ before.clauses) > 2 * FEW_CLAUSES and not (now.middle and now.middle == before.middle):
+            return False
+        if before.details is not None and self.details.layout == before.details.layout:
+            return True
+        changed = self.call.arguments.words ^ old.arguments.words
+        if changed.isdisjoint(now.words ^ before.words):
+            if before.details is None:
+                return self.own_words <= before.words and abs(now.length - before.length) <= 1
+            shuffled = self.details.content >= SUBSTANTIAL and not self.details.is_drawn
+            return now.clauses == before.clauses and (shuffled or self.details.figures != before.details.figures)
+        cut_short = not self.call.ok and len(self.own_words) >= 8  # an error may quote half a word
+        if len(self.own_words - before.words) > cut_short:
+            return now.clauses == before.clauses
+        return abs(now.length - before.length) <= 2 * len(changed)
+
+    def new_figures(self, old: Call) -> int:
+        """How many numbers are news, beside a result in the same words."""
+        call, details, before = self.call, self.details, old.result.details
+        if before is None:
+            return len(words_of(self.numbers) - old.result.words - call.arguments.words)
+        if details.figures == before.figures:
+            return 0
+        changed = changed_figures(details.figures, before.figures, self._interval(old))
+        if details.content >= SUBSTANTIAL and not call.is_same_call(old):  # scores beside the same hits
+            return sum(not 0 < value < 1 for value in changed)
+        return len(changed)
+
+    def _interval(self, old: Call) -> Interval:
+        call, previous = self.call, self.previous
+        shown = previous.result.details.figures if previous.result.details else []
+        ticks = {(value + 1, call.number - old.number) for value in shown}
+        ticks |= {(value + call.index - previous.index, call.index - old.index) for value in shown}
+        return Interval(
+            seconds=call.at - old.at if call.at is not None and old.at is not None else 0.0,
+            ticks=ticks,
+            quoted=set() if call.is_same_call(old) else {*call.arguments.figures, *old.arguments.figures},
+            goals=self.goals,
+            failed=not call.ok,
+        )
