@@ -1,9 +1,66 @@
-"""Hooks for agent frameworks and model clients."""
+"""Hooks for agent frameworks and model clients. Importing this package imports none of them."""
+
+import sys
+import threading
+from importlib import import_module
+
+from runguard.integrations.patches import Patches
+from runguard.sdk.errors import report_fault
+
+INTEGRATIONS = {
+    "threading": "threads",
+    "openai": "openai",
+    "anthropic": "anthropic",
+}
+"""A library's module, and the module here whose `hook(patches)` is called once that is imported."""
+
+_hooked: dict[str, Patches] | None = None
+"""By library; None while RunGuard is not installed."""
+_awaited: set[str] = set()
+_lock = threading.RLock()
 
 
 def hook() -> None:
     """Hook the frameworks in use, now or when they are imported."""
+    global _hooked
+    with _lock:
+        _hooked = _hooked or {}
+    for library in INTEGRATIONS:
+        if library in sys.modules:
+            _hook(library)
+        else:
+            _hook_after_importing(library, library)
+            # Importing the integration itself imports the library, too early for that first hook.
+            _hook_after_importing(f"{__name__}.{INTEGRATIONS[library]}", library)
 
 
 def unhook() -> None:
     """Restore them."""
+    global _hooked
+    with _lock:
+        hooked, _hooked = _hooked or {}, None
+        for patches in reversed(hooked.values()):
+            patches.undo()
+
+
+def _hook_after_importing(module: str, library: str) -> None:
+    from wrapt import register_post_import_hook
+
+    if module not in _awaited:
+        _awaited.add(module)
+        register_post_import_hook(lambda _: _hook(library), module)
+
+
+def _hook(library: str) -> None:
+    if _hooked is None or sys.modules.get(library) is None:
+        return
+    patches = Patches()
+    try:
+        integration = import_module(f"{__name__}.{INTEGRATIONS[library]}")
+        with _lock:
+            if _hooked is not None and library not in _hooked and hasattr(integration, "hook"):
+                _hooked[library] = patches
+                integration.hook(patches)
+    except Exception as error:
+        patches.undo()
+        report_fault(f"hooking {library}, which stays unguarded", error)

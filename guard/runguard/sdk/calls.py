@@ -4,6 +4,9 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from runguard.engine.steps import Step
+from runguard.pricing.costs import CHARS_PER_TOKEN
+from runguard.sdk.context import Inside
+from runguard.sdk.errors import BreakerTripped
 
 if TYPE_CHECKING:
     from runguard.sdk.sessions import Session
@@ -16,6 +19,10 @@ class Call:
         self.finished = False
         self._began = time.monotonic()
 
+    def running(self) -> Inside:
+        """For the block that makes the call: layers further in join its session, and see that it is reported."""
+        return Inside(self.session, self)
+
     def _record(self) -> None:
         if not self.finished:
             self.finished = True
@@ -24,6 +31,11 @@ class Call:
 
 
 class ToolCall(Call):
+    def __init__(self, session: "Session", step: Step, layer: str = "") -> None:
+        super().__init__(session, step)
+        self.layers = {layer}
+        """Those that have seen this call."""
+
     def finish(self, result: Any, ok: bool = True) -> Any:
         """Record the result. Returns it unchanged, but for a configured truncation."""
         self.step.result = result = self.session.run.recorder.truncated(self.step.name or "", result)
@@ -32,7 +44,10 @@ class ToolCall(Call):
         return result
 
     def fail(self, error: BaseException) -> None:
-        self.finish(error, ok=False)
+        if isinstance(error, BreakerTripped):  # a stop inside the tool is no failure of the tool's
+            self.finished = True
+        else:
+            self.finish(error, ok=False)
 
 
 class ModelCall(Call):
@@ -46,11 +61,20 @@ class ModelCall(Call):
         for name, value in details.items():
             if value is not None:
                 setattr(self.step, name, value)
+        self.session.last_model_call = self.step
         self._record()
+
+    def estimate(self, output: str, failed: bool = False) -> None:
+        """For a reply without usage: `output` is all that the model wrote, tool calls included."""
+        self.step.output_tokens = -(-len(output) // CHARS_PER_TOKEN)
+        if failed and output:  # it broke off, so the prompt was read
+            self.step.input_tokens = (self.step.input_chars or 0) // CHARS_PER_TOKEN
 
     def fail(self, error: BaseException) -> None:
         """A request that was cancelled may still be billed, so it gets an estimate; one that failed costs nothing."""
-        if isinstance(error, Exception):
+        if isinstance(error, BreakerTripped):
+            self.finished = True
+        elif isinstance(error, Exception):
             self.finish(text=error, ok=False)
         else:
             self._record()

@@ -7,13 +7,16 @@ from typing import Any, TypeVar, overload
 
 from runguard.sdk.arguments import argument_reader
 from runguard.sdk.calls import ToolCall
+from runguard.sdk.context import Inside, current_session
 from runguard.sdk.errors import BreakerTripped
+from runguard.sdk.layers import last_asked, tool_call_is_reported
 from runguard.sdk.scopes import session
-from runguard.sdk.sessions import Session, current_session
 from runguard.sdk.wrapping import Watch, watched
 from runguard.values import text_of
 
 logger = logging.getLogger("runguard")
+
+LAYER = "decorator"
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -33,11 +36,12 @@ def _tool(function: Any, name: str) -> Any:
     read_arguments = argument_reader(function)
 
     def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Watch | None:
-        joined = current_session()
+        joined, arguments = current_session(), read_arguments(args, kwargs)
         if joined is None:
-            _warn_unguarded(name)
+            return _between_client_calls(name, arguments)
+        if tool_call_is_reported(LAYER, name, arguments):
             return None
-        return _ToolWatch(joined.begin_tool(name, read_arguments(args, kwargs)))
+        return _ToolWatch(joined.begin_tool(name, arguments, layer=LAYER))
 
     return watched(function, begin)
 
@@ -65,26 +69,53 @@ def guard(function: Any = None, /, *, agent: str | None = None, **options: Any) 
 
 
 class _ToolWatch(Watch):
-    def __init__(self, call: ToolCall) -> None:
-        self._call = call
+    def __init__(self, call: ToolCall, scope: session | None = None) -> None:
+        self._call, self._scope = call, scope
+
+    def inside(self) -> Inside:
+        return self._call.running()
 
     def returned(self, result: Any) -> Any:
-        return self._call.finish(result)
+        result = self._call.finish(result)
+        self._close()
+        return result
 
     def raised(self, error: BaseException) -> None:
-        if not isinstance(error, BreakerTripped):  # a stop inside the tool is no failure of the tool's
-            self._call.fail(error)
+        self._call.fail(error)
+        self._close()
+
+    def _close(self) -> None:
+        if self._scope is not None:
+            self._scope.close()
+
+
+def _between_client_calls(name: str, arguments: dict[str, Any]) -> Watch | None:
+    """With no session open, a tool that a bare client's reply has just asked for joins that conversation."""
+    asked = last_asked.get()
+    if asked is None or asked.reopen is None or not asked.includes(name, arguments):
+        _warn_unguarded(name)
+        return None
+    scope = asked.reopen()
+    joined = scope.open()
+    try:
+        return _ToolWatch(joined.begin_tool(name, arguments, layer=LAYER), scope)
+    except BreakerTripped:
+        scope.close()
+        raise
 
 
 class _GuardWatch(Watch):
     def __init__(self, scope: session) -> None:
         self._scope = scope
 
-    def start(self) -> Session:
-        return self._scope.open()
+    def start(self) -> None:
+        self._session = self._scope.open()
 
-    async def astart(self) -> Session:
-        return await self._scope.aopen()
+    async def astart(self) -> None:
+        self._session = await self._scope.aopen()
+
+    def inside(self) -> Inside:
+        return Inside(self._session)
 
     def returned(self, result: Any) -> Any:
         self._scope.answer = result

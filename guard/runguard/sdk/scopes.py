@@ -10,9 +10,10 @@ from urllib.parse import unquote
 from runguard.config import SETTINGS, BreakerConfig, Layers, check
 from runguard.privacy import scrub
 from runguard.sdk.client import Hooks, current_client
+from runguard.sdk.context import Inside, current_session
 from runguard.sdk.errors import BreakerTripped
 from runguard.sdk.run import Run, in_event_loop
-from runguard.sdk.sessions import DEPTH_HEADER, PARENT_HEADER, Session, current, current_session
+from runguard.sdk.sessions import DEPTH_HEADER, PARENT_HEADER, Session
 from runguard.transport.wire import SharedState
 from runguard.values import name_of, text_of
 
@@ -83,20 +84,21 @@ class session:
         if self._outer is not None:
             self._outer.end_subagent(self._session, self.answer if error is None else error, ok=error is None)
         else:
+            self._session.ended = True
             self._session.run.close()
 
     def __enter__(self) -> Session:
-        self._before = current.get()
-        current.set(self.open())
+        self._inside = Inside(self.open())
+        self._inside.__enter__()
         return self._session
 
     async def __aenter__(self) -> Session:
-        self._before = current.get()
-        current.set(await self.aopen())
+        self._inside = Inside(await self.aopen())
+        self._inside.__enter__()
         return self._session
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        current.set(self._before)  # not reset(): a generator may be closed from another context
+        self._inside.__exit__()
         self.close(error)
 
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:

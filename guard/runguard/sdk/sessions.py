@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from copy import copy
 from typing import Any, TypeVar
 
@@ -14,7 +13,9 @@ from runguard.engine.totals import Totals
 from runguard.recorder import attempt_at
 from runguard.sdk.calls import ModelCall, ToolCall
 from runguard.sdk.compaction import compacted
+from runguard.sdk.context import Inside
 from runguard.sdk.errors import BreakerTripped
+from runguard.sdk.layers import note_tool_reported
 from runguard.sdk.run import Run
 from runguard.steering import closing_message
 from runguard.values import name_of
@@ -36,6 +37,17 @@ class Session:
         self.agent = agent
         """Who is acting now."""
         self.depth = depth
+        self.outer: Session | None = None
+        """The handle that is current again once this one has ended."""
+        self.ended = False
+        self.hears_user = True
+        """Whether integrations report user turns: not where the program does, nor to a sub-agent."""
+        self.driven = False
+        """A framework is running this agent, so another agent run inside it is a sub-agent."""
+        self.has_chatted = False
+        """A bare client has been called. A new prompt after that is the program's doing, not a user turn."""
+        self.last_model_call: Step | None = None
+        """The latest that an integration reported, and `model` has not."""
         self._allowances = allowances
         self._model_admitted = False
 
@@ -55,11 +67,15 @@ class Session:
 
     def user(self, text: str | None = None) -> None:
         """A person spoke. That clears the evidence of a loop; it clears no cap."""
+        self.hears_user = False
         self.record(Step(type="user", text=text))
 
     def model(self, model: str | None = None, **fields: Any) -> None:
         """A model call has finished. It is recorded even where it should have been refused: it was paid for."""
         step = self._step("model", fields, model=model)
+        reported, self.last_model_call = self.last_model_call, None
+        if reported is not None and step.output_tokens in (None, reported.output_tokens):
+            return  # the same call, which a hooked client has reported
         admitted, self._model_admitted = self._model_admitted, False
         try:
             if not admitted:
@@ -70,6 +86,7 @@ class Session:
     def tool(self, name: str, args: Any = None, result: Any = None, **fields: Any) -> None:
         """A tool call that `@runguard.tool` could not wrap has finished."""
         step = self._step("tool", fields, name=name, args=args, result=result)
+        note_tool_reported(self.run, name, args)
         try:
             self._admit(attempt_at(step))
         finally:
@@ -107,36 +124,48 @@ class Session:
 
         return {DEPTH_HEADER: str(self.depth + 1), PARENT_HEADER: quote(self.id)}
 
-    def begin_tool(self, name: str, args: Any = None, **fields: Any) -> ToolCall:
-        """A tool is about to run."""
+    def begin_tool(self, name: str, args: Any = None, *, layer: str = "", **fields: Any) -> ToolCall:
+        """A tool is about to run. `layer` names the integration that reports it."""
         step = self._step("tool", fields, name=name, args=args)
+        note_tool_reported(self.run, name, args)
         self._admit(attempt_at(step))
-        return ToolCall(self, step)
+        return ToolCall(self, step, layer)
 
-    def begin_model(self, model: str | None = None, **fields: Any) -> ModelCall:
-        """A model is about to be called, by code that can add the call's `steering` and honour its `closing`."""
+    def begin_model(self, model: str | None = None, *, steerable: bool = True, **fields: Any) -> ModelCall:
+        """A model is about to be called. If `steerable`, add the call's `steering` and honour its `closing`."""
         run, step = self.run, self._step("model", fields, model=model)
         call = ModelCall(self, step)
+        admitted, self._model_admitted = self._model_admitted, False
         try:
-            self._admit(attempt_at(step))
+            if not admitted or run.refusal() is not None:
+                self._admit(attempt_at(step))
         except BreakerTripped as trip:
-            if run.config.on_stop != "answer" or not run.recorder.state.breaker.owes_closing():
+            if not steerable or run.config.on_stop != "answer" or not run.recorder.state.breaker.owes_closing():
                 raise
             self._admit(replace(attempt_at(step), closing=True))
             call.closing, call.steering = True, closing_message(trip.verdict)
-        with run.lock:
-            steering = run.recorder.take_steering()
-        call.steering = call.steering or steering
+        if steerable:
+            with run.lock:
+                steering = run.recorder.take_steering()
+            call.steering = call.steering or steering
         return call
+
+    def branch(self, agent: str | None = None) -> "Session":
+        """A handle at the same depth for a framework's run, whose handoffs leave this one as it is."""
+        branch = Session(self.run, name_of(agent or self.agent), self.depth, self._allowances)
+        branch.outer, branch.hears_user, branch.driven = self, False, True
+        return branch
 
     def begin_subagent(self, agent: str, text: str | None = None, caps: dict[str, Any] | None = None) -> "Session":
         """The handle of an agent one level deeper. End it with `end_subagent`."""
         own = (Allowance(caps, Totals()),) if caps else ()
         child = Session(self.run, self.agent, self.depth, self._allowances + own)
+        child.outer, child.hears_user = self, False
         child.handoff(agent, text, via="call", depth=self.depth + 1)
         return child
 
     def end_subagent(self, child: "Session", answer: Any = None, ok: bool = True) -> None:
+        child.ended = True
         self.record(
             Step(type="handoff", via="return", agent=child.agent, to=self.agent, depth=self.depth, text=answer, ok=ok)
         )
@@ -152,11 +181,8 @@ class Session:
     @contextmanager
     def as_current(self) -> Iterator["Session"]:
         """Make this the session that `@runguard.tool` and the integrations join."""
-        token = current.set(self)
-        try:
+        with Inside(self):
             yield self
-        finally:
-            current.reset(token)
 
     def _step(self, kind: Any, fields: dict[str, Any], **own: Any) -> Step:
         return Step(type=kind, **{"agent": self.agent, "depth": self.depth, **fields, **own})
@@ -174,12 +200,3 @@ class Session:
 def _frozen(used: Totals) -> Totals:
     """A copy for the journal, which is encoded later."""
     return replace(used, model_calls=copy(used.model_calls), tool_calls=copy(used.tool_calls))
-
-
-current: ContextVar[Session | None] = ContextVar("runguard_session", default=None)
-
-
-def current_session() -> Session | None:
-    """The session that this code runs in."""
-    session = current.get()
-    return session if session is not None and session.run.openings else None

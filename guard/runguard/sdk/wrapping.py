@@ -6,20 +6,21 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
 from typing import Any
 
-from runguard.sdk.sessions import Session
-
 ITEMS_KEPT = 1000
 """A generator's result is the first of its items."""
 
 
 class Watch:
-    """One call. `start` may give the session for it to run in."""
+    """One call. Its code runs `inside`, between `start` and `returned` or `raised`."""
 
-    def start(self) -> Session | None:
-        return None
+    def start(self) -> None:
+        pass
 
-    async def astart(self) -> Session | None:
-        return None
+    async def astart(self) -> None:
+        self.start()
+
+    def inside(self) -> AbstractContextManager[object]:
+        return _OUTSIDE
 
     def returned(self, result: Any) -> Any:
         return result
@@ -39,7 +40,8 @@ def watched(function: Callable[..., Any], begin: Begin) -> Callable[..., Any]:
 
     def plain(*args: Any, **kwargs: Any) -> Any:
         watch = begin(args, kwargs) or _UNWATCHED
-        with _inside(watch.start()):
+        watch.start()
+        with watch.inside():
             try:
                 result = function(*args, **kwargs)
             except BaseException as error:
@@ -49,7 +51,8 @@ def watched(function: Callable[..., Any], begin: Begin) -> Callable[..., Any]:
 
     async def coroutine(*args: Any, **kwargs: Any) -> Any:
         watch = begin(args, kwargs) or _UNWATCHED
-        with _inside(await watch.astart()):
+        await watch.astart()
+        with watch.inside():
             try:
                 result = await function(*args, **kwargs)
             except BaseException as error:
@@ -60,11 +63,12 @@ def watched(function: Callable[..., Any], begin: Begin) -> Callable[..., Any]:
     # A generator's session is current only while its own code runs, never its consumer's.
     def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
         inner, items = function(*args, **kwargs), _Items(begin(args, kwargs))
-        session, resume, value = items.watch.start(), inner.send, None
+        items.watch.start()
+        resume, value = inner.send, None
         with items:
             while True:
                 try:
-                    with _inside(session):
+                    with items.watch.inside():
                         item = resume(value)
                 except StopIteration as end:
                     return end.value
@@ -75,11 +79,12 @@ def watched(function: Callable[..., Any], begin: Begin) -> Callable[..., Any]:
 
     async def async_generator(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
         inner, items = function(*args, **kwargs), _Items(begin(args, kwargs))
-        session, resume, value = await items.watch.astart(), inner.asend, None
+        await items.watch.astart()
+        resume, value = inner.asend, None
         with items:
             while True:
                 try:
-                    with _inside(session):
+                    with items.watch.inside():
                         item = await resume(value)
                 except StopAsyncIteration:
                     return
@@ -95,10 +100,6 @@ def watched(function: Callable[..., Any], begin: Begin) -> Callable[..., Any]:
     ]
     call = type(function).__call__
     return wraps(function)(next((wrapper for test, wrapper in kinds if test(function) or test(call)), plain))
-
-
-def _inside(session: Session | None) -> AbstractContextManager[object]:
-    return _OUTSIDE if session is None else session.as_current()
 
 
 class _Items:

@@ -1,0 +1,204 @@
+"""One request of a bare chat client, from finding its session to recording its reply."""
+
+import os
+from collections.abc import AsyncIterable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
+
+from runguard.engine.steps import Step
+from runguard.integrations.chat.dialects import Body, Dialect
+from runguard.integrations.chat.links import Keys, Link, links
+from runguard.integrations.chat.request import Request
+from runguard.integrations.chat.streams import AsyncWatchedStream, WatchedStream
+from runguard.messages import Message, latest_steps, read_reply, tokens_of
+from runguard.messages.content import field
+from runguard.sdk import scopes
+from runguard.sdk.calls import ModelCall
+from runguard.sdk.client import current_client
+from runguard.sdk.compaction import compaction_due
+from runguard.sdk.context import current_session
+from runguard.sdk.errors import BreakerTripped, contained, report_fault
+from runguard.sdk.layers import Asked, awaits_tool_results, enclosing_call, model_call_is_reported
+from runguard.sdk.sessions import Session
+from runguard.values import json_of
+
+
+class Exchange:
+    """Begin it, send its `body` while `sending()`, and pass the outcome to `finish`, `watch` or `awatch`."""
+
+    body: Body
+    """The request to send: the caller's own object, unless it had to change."""
+    call: ModelCall
+
+    @classmethod
+    def begin(cls, dialect: Dialect, body: Body, provider: str | None = None, **options: Any) -> "Exchange | None":
+        """None where the request is not for this layer to report: send it as it is. May raise `BreakerTripped`.
+
+        `options` are those of `runguard.session`, for a session that it opens.
+        """
+        exchange = None if model_call_is_reported() else contained(cls)(dialect, body, provider, options)
+        if exchange is not None:
+            with exchange._beginning():
+                exchange._report(exchange._scope.open() if exchange._scope else None)
+                exchange._shorten()
+                return exchange._admit()
+        return None
+
+    @classmethod
+    async def abegin(
+        cls, dialect: Dialect, body: Body, provider: str | None = None, **options: Any
+    ) -> "Exchange | None":
+        exchange = None if model_call_is_reported() else contained(cls)(dialect, body, provider, options)
+        if exchange is not None:
+            with exchange._beginning():
+                exchange._report(await exchange._scope.aopen() if exchange._scope else None)
+                if compaction_due(exchange._session.run):
+                    import asyncio
+
+                    await asyncio.to_thread(exchange._shorten)
+                else:
+                    exchange._shorten()
+                return exchange._admit()
+        return None
+
+    def __init__(self, dialect: Dialect, body: Body, provider: str | None, options: dict[str, Any]) -> None:
+        self._request = request = Request(dialect, body)
+        self._provider = provider
+        self._options = options
+        self._scope: scopes.session | None = None
+        self._opened = False
+        joined, keys = current_session(), request.keys()
+        self._link = keys and links.take(keys, joined and joined.id)
+        if joined is not None:
+            self._session = joined
+        elif request.conversation:
+            self._scope = scopes.session(request.conversation, **options)
+        elif self._link:
+            self._scope = _reopened(self._link.agent, self._link.session_id, options)
+        else:
+            self._scope = scopes.session(os.urandom(8).hex(), shared=False, **options)
+
+    @contextmanager
+    def sending(self) -> Iterator[None]:
+        try:
+            with self.call.running():
+                yield
+        except BaseException as error:
+            self.fail(error)
+            raise
+
+    def finish(self, response: Any, error: BaseException | None = None) -> None:
+        """`error` is what cut a stream short; what came before it was paid for."""
+        if not self.call.finished:
+            self._record(response, error)
+            self.call.finish()  # with an estimate, if the response could not be read
+            self._close(answered=error is None)
+
+    def fail(self, error: BaseException) -> None:
+        self.call.fail(error)
+        self._close(answered=False)
+
+    def watch(self, chunks: Iterable[Any], hide_usage: bool = False) -> WatchedStream:
+        """The same chunks. `hide_usage` drops the one with only usage, which the caller did not ask for."""
+        return WatchedStream(chunks, self._request.dialect.streamed_reply(), self, hide_usage)
+
+    def awatch(self, chunks: AsyncIterable[Any], hide_usage: bool = False) -> AsyncWatchedStream:
+        return AsyncWatchedStream(chunks, self._request.dialect.streamed_reply(), self, hide_usage)
+
+    @contextmanager
+    def _beginning(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            self._close(answered=False)
+            if isinstance(error, BreakerTripped):
+                error.partial = list(self._request.original)
+            elif isinstance(error, Exception):
+                report_fault("reading a chat request", error)
+                return
+            raise
+
+    def _report(self, opened: Session | None) -> None:
+        """Record the tool results and the user's turn that this request brings."""
+        if opened is not None:
+            self._session, self._opened = opened, True
+        session, request, link = self._session, self._request, self._link
+        inside_tool = enclosing_call() is not None
+        # A one-off prompt in the midst of a run, such as a tool's summary, is no part of the conversation.
+        self._aside = not (link or request.has_tools) and (inside_tool or awaits_tool_results(session.run))
+        hears_user = session.hears_user and not inside_tool and (link is not None or not session.has_chatted)
+        session.has_chatted = True
+        self._known = [link.reply, *request.messages] if link and link.reply else request.messages
+        reported = link.reported if link else session.run.notes.setdefault("unlinked steps", set())
+        elsewhere = list(link.asked.reported) if link and link.asked else []
+        if link and link.asked:
+            link.asked.answered()
+        steps = latest_steps(self._known)
+        turn = next((step for _, step in reversed(steps) if step.type == "user"), None)
+        for index, (call_id, step) in enumerate(steps):
+            mark = hash((index, len(self._known), call_id, step.result))
+            if call_id in elsewhere and step.type == "tool":
+                elsewhere.remove(call_id)
+            elif step.type == "tool" and mark not in reported:
+                reported.add(mark)
+                self._report_tool(step)
+        # Text that rides along with tool results, such as a reminder or a screenshot, is the program's.
+        rides = turn is not None and steps[0][1].type == "tool" and session.trip is None
+        if turn is not None and hears_user and not rides and not (link and hash(turn.text) in reported):
+            if link:
+                reported.add(hash(turn.text))
+            session.record(turn)
+
+    def _report_tool(self, step: Step) -> None:
+        name = step.name or ""
+        result = self._session.run.recorder.truncated(name, step.result)
+        with suppress(BreakerTripped):  # it has run; the stop is latched for the model call
+            self._session.tool(name, step.args, result, ok=step.ok)
+
+    def _shorten(self) -> None:
+        if not self._aside:
+            self._request.shorten(self._session, self._known)
+
+    def _admit(self) -> "Exchange":
+        request, link = self._request, self._link
+        self.call = self._session.begin_model(
+            request.body.get("model"),
+            steerable=not self._aside and not request.ends_with_reply,
+            provider=self._provider,
+            input_chars=request.chars() + (link.prompt_chars if link and not request.is_whole else 0),
+        )
+        self.body = request.body_for(self.call)
+        return self
+
+    @contained
+    def _record(self, response: Any, error: BaseException | None) -> None:
+        reply, run = read_reply(response), self._session.run
+        tokens = tokens_of(reply.usage)
+        failure = error if isinstance(error, Exception) else field(response, "error")
+        if tokens["output_tokens"] is None:
+            self.call.estimate(reply.text + "".join(json_of(call.args) for call in reply.calls), failed=bool(failure))
+        self.call.finish(text=failure or reply.text, ok=not failure, model=reply.model, **tokens)
+        if failure:
+            return
+        link = Link(run.agent.name, run.id, prompt_chars=(self.call.step.input_chars or 0) + len(reply.text))
+        if reply.calls:
+            reopen = partial(_reopened, link.agent, link.session_id, self._options) if self._opened else None
+            link.asked = Asked(run, reply.calls, reopen)
+        links.add(self._request.keys_with(reply), link)
+        if self._request.dialect.history == "input":
+            link.reply = Message("assistant", calls=reply.calls)
+            links.add(Keys(field(response, "id")), link)
+
+    def _close(self, answered: bool) -> None:
+        if self._link and not answered:
+            self._link.taken = False
+        if self._opened and self._scope is not None:
+            self._opened = False
+            self._scope.close()
+
+
+def _reopened(agent: str, session_id: str, options: dict[str, Any]) -> scopes.session:
+    """The server is asked only for a session that has dropped out of this process's memory."""
+    forgotten = (agent, session_id) not in current_client().runs
+    return scopes.session(session_id, **options | {"agent": agent, "shared": forgotten})

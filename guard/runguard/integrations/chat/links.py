@@ -1,0 +1,97 @@
+"""Finds the conversation that a request continues, by the reply that its history ends with."""
+
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from runguard.messages import Message
+from runguard.sdk.layers import Asked
+
+KEYS_REMEMBERED = 20_000
+TWINS_REMEMBERED = 1000
+TELLING_CHARS = 200
+"""A reply this long identifies its conversation; "You're welcome!" does not."""
+TELLING_MESSAGES = 4
+
+
+@dataclass(eq=False)
+class Link:
+    """A reply that a later request may continue from."""
+
+    agent: str
+    session_id: str
+    asked: Asked | None = None
+    reply: Message | None = None
+    """Kept where the provider holds the history, so that the next request does not repeat it."""
+    prompt_chars: int = 0
+    taken: bool = False
+    reported: set[int] = field(default_factory=set)
+    """The steps after it that are recorded, since a request may be sent again."""
+
+
+class Keys(NamedTuple):
+    exact: Hashable
+    loose: Hashable | None = None
+    """Holds even where the program trims the history or rewrites its system prompt. None if it would tell nothing."""
+
+
+def keys_of(history: Sequence[Message], preamble: str, end_user: str) -> Keys:
+    """For a history that ends with a reply. Arguments and results are left out: programs reformat and mask them."""
+    said = [
+        hash((message.role, message.text.strip(), *[call.id or call.name for call in message.calls]))
+        for message in history
+        if message.role != "tool"
+    ]
+    exact, reply = hash((end_user, preamble, *said)), history[-1]
+    if any(call.id for call in reply.calls):
+        return Keys(exact, hash((end_user, *[(call.id, call.name) for call in reply.calls])))
+    if len(reply.text) >= TELLING_CHARS:
+        return Keys(exact, hash((end_user, *said[-2:])))
+    if sum(message.role in ("user", "assistant") for message in history) >= TELLING_MESSAGES:
+        return Keys(exact, hash((end_user, *said[-TELLING_MESSAGES:])))
+    return Keys(exact)
+
+
+class Links:
+    """Conversations that are alike so far are interchangeable: each request takes one that nobody has continued."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        self._by_key: OrderedDict[Hashable, list[Link]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def add(self, keys: Keys, link: Link) -> None:
+        with self._lock:
+            for key in filter(None, keys):
+                twins = [twin for twin in self._by_key.pop(key, ()) if not twin.taken]
+                self._by_key[key] = [*twins[-TWINS_REMEMBERED:], link]
+            while len(self._by_key) > KEYS_REMEMBERED:
+                self._by_key.popitem(last=False)
+
+    def take(self, keys: Keys, session_id: str | None) -> Link | None:
+        """`session_id` is that of the session which the request is known to be in."""
+        with self._lock:
+            for key in keys:
+                twins = [link for link in self._by_key.get(key, ()) if session_id in (None, link.session_id)]
+                link = next((link for link in reversed(twins) if not link.taken), None)
+                # A second continuation is a branch of the same conversation, unless all it shares is a greeting.
+                if link is None and twins and (keys.loose or session_id):
+                    link = twins[-1]
+                if link is not None:
+                    link.taken = True
+                    return link
+        return None
+
+    def after_fork(self) -> None:
+        self._lock = threading.Lock()
+
+
+links = Links()
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=links.after_fork)

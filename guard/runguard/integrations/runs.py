@@ -1,0 +1,87 @@
+"""Finds the session for one run of a framework's agent."""
+
+from typing import Any
+
+from runguard.engine.steps import Step
+from runguard.sdk import scopes
+from runguard.sdk.context import Inside, current_session
+from runguard.sdk.errors import BreakerTripped
+from runguard.sdk.layers import enclosing_call
+from runguard.sdk.sessions import Session
+
+
+class AgentRun:
+    """One request to an agent. Use it with `with` or `async with`, or `open` and `close` it from two callbacks.
+
+    Inside a tool or another agent's run it is a sub-agent, and `text` is its task. Otherwise it joins the current
+    session, or opens `conversation` (a fresh session, given None), and `text` is a user turn, unless it is None.
+    `options` are those of `runguard.session`, for a session that it opens.
+    """
+
+    session: Session
+
+    def __init__(
+        self, conversation: object = None, agent: str | None = None, text: str | None = None, /, **options: Any
+    ) -> None:
+        self.answer: Any = None
+        """What a sub-agent hands back."""
+        self._agent, self._text = agent, text
+        self._around = current_session()
+        self._scope = None if self._around else scopes.session(conversation, **options)
+        self.nested = self._around is not None and (self._around.driven or enclosing_call() is not None)
+
+    def open(self) -> Session:
+        """Open it without making it current. Only a sub-agent can be refused."""
+        return self._begin(self._scope.open() if self._scope else self._around)
+
+    async def aopen(self) -> Session:
+        return self._begin(await self._scope.aopen() if self._scope else self._around)
+
+    def close(self, error: BaseException | None = None) -> None:
+        if self.session.ended:
+            return
+        self.session.ended = True
+        if self._scope is not None:
+            self._scope.close(error)
+        elif self.nested and self._around is not None:
+            self._around.end_subagent(self.session, self.answer if error is None else error, ok=error is None)
+
+    def __enter__(self) -> Session:
+        return self._enter(self.open())
+
+    async def __aenter__(self) -> Session:
+        return self._enter(await self.aopen())
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._inside.__exit__()
+        self.close(error)
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self.__exit__(kind, error, traceback)
+
+    def _enter(self, session: Session) -> Session:
+        self._inside = Inside(session)
+        self._inside.__enter__()
+        return session
+
+    def _begin(self, joined: Session | None) -> Session:
+        assert joined is not None
+        if self.nested:
+            self.session = joined.begin_subagent(self._agent or joined.agent, self._text)
+            self.session.driven = True
+        else:
+            self.session = joined.branch(self._agent)
+            if joined.hears_user and self._text is not None:
+                joined.record(Step(type="user", text=self._text))
+        return self.session
+
+
+def trip_in(error: BaseException | None) -> BreakerTripped | None:
+    """The trip that a framework has wrapped in an error of its own, or in a group."""
+    for _ in range(16):  # causes can form a ring
+        if error is None or isinstance(error, BreakerTripped):
+            return error
+        if isinstance(error, BaseExceptionGroup):
+            return next(filter(None, map(trip_in, error.exceptions)), None)
+        error = error.__cause__
+    return None

@@ -1,0 +1,288 @@
+"""What every integration must do, against the real library and a scripted model."""
+
+import asyncio
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+
+import pytest
+
+import runguard
+from runguard.engine.assess import Assessor
+from runguard.pricing import price_list
+from tests.integrations.drivers import DRIVERS, driver_class
+from tests.integrations.scripted_model import Reply, calling, forever
+
+STEERED_CALL, LAST_CALL = 5, 6
+"""The fourth fruitless tool call steers the model call after it, and the sixth stops the run."""
+FACTS = {"order": "Order 7 left Leeds on Monday.", "parcel": "The courier expects to deliver it by noon tomorrow."}
+HEALTHY = [calling(query="order"), calling(query="parcel"), Reply("It comes tomorrow.")]
+HEALTHY_STEPS = ["user", "model", "tool", "model", "tool", "model"]
+LOOP = forever(calling(query="refund policy"))
+
+every_form = pytest.mark.parametrize("form", ["hooked", "explicit"])
+every_mode = pytest.mark.parametrize("mode", ["sync", "async", "stream", "astream"])
+
+
+def search(query: str) -> str:
+    """Search the records."""
+    return FACTS.get(query, "No results.")
+
+
+@pytest.fixture(params=DRIVERS)
+def build(request, model):
+    """Builds the agent, guarded in the given form; `form=None` leaves it unguarded."""
+    kind = driver_class(request.param)
+
+    def build(form="hooked", mode=None, tool=search, **config):
+        if mode is not None and mode not in kind.modes:
+            pytest.skip(f"{request.param} has no {mode} form")
+        if form in ("hooked", "both"):
+            runguard.install("support", **config)
+        return kind(model.url, tool, explicit=form in ("explicit", "both"), mode=mode or kind.modes[0])
+
+    return build
+
+
+def stopped(agent, question, conversation=None):
+    with pytest.raises(runguard.BreakerTripped) as caught:
+        agent.ask(question, conversation)
+    return caught.value
+
+
+@every_form
+@every_mode
+def test_an_endless_loop_is_steered_and_then_stopped(build, model, journal, form, mode):
+    script = model.script("Refund?", LOOP)
+
+    trip = stopped(build(form, mode), "Refund?")
+
+    assert len(script.requests) == LAST_CALL
+    assert script.steered() == [STEERED_CALL]
+    assert journal.verdicts() == [("steer", "tool_spiral"), ("stop", "tool_spiral")]
+    assert trip.reason == "tool_spiral"
+    assert "No results." in repr(trip.partial)
+
+
+@every_form
+@every_mode
+def test_a_healthy_run_sends_the_same_requests_and_records_the_providers_tokens(build, model, journal, form, mode):
+    unguarded = build(None, mode)
+    written = 64 * unguarded.reports_cache_writes
+    usage = {"cache_read_tokens": 512, "cache_write_tokens": written, "output_tokens": 90, "reasoning_tokens": 30}
+    replies = [Reply(each.text, each.calls, 1000 + 50 * index, **usage) for index, each in enumerate(HEALTHY)]
+    plain = model.script("Where is it?", replies)
+    answer = unguarded.ask("Where is it?")
+    assert not journal.sessions
+    model.reset()
+    guarded = model.script("Where is it?", replies)
+
+    assert build(form, mode).ask("Where is it?") == answer == "It comes tomorrow."
+
+    for before, after in zip(plain.requests, guarded.requests, strict=True):
+        if "stream_options" not in before:  # the one addition: a chat stream is asked for its usage
+            after.pop("stream_options", None)
+        assert after == before
+    assert len(journal.sessions) == 1
+    assert journal.kinds() == HEALTHY_STEPS
+    assert journal.verdicts() == []
+    assert [
+        (step.input_tokens, step.output_tokens, step.cache_read_tokens, step.cache_write_tokens)
+        for step in journal.steps("model")
+    ] == [(1000, 90, 512, written), (1050, 90, 512, written), (1100, 90, 512, written)]
+    tool = next(entry for entry in journal.entries() if entry.args)
+    assert (tool.event.name, json.loads(tool.args)) == ("search", {"query": "order"})
+    assert FACTS["order"] in tool.text
+
+
+@every_form
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_two_concurrent_runs_do_not_mix(build, model, journal, form, mode):
+    agent, together = build(form, mode), threading.Barrier(2, timeout=60).wait
+    loop = model.script("Refund?", [Reply(calls=LOOP[0].calls, before=together)] * 3 + LOOP)
+    healthy = model.script("Where is it?", [Reply(each.text, each.calls, before=together) for each in HEALTHY])
+
+    async def gathered():
+        runs = agent.arun("Refund?", "a"), agent.arun("Where is it?", "b")
+        return await asyncio.gather(*runs, return_exceptions=True)
+
+    if agent.is_async:
+        trip, answer = asyncio.run(gathered())
+    else:
+        with ThreadPoolExecutor() as pool:
+            looping, answering = pool.submit(agent.ask, "Refund?", "a"), pool.submit(agent.ask, "Where is it?", "b")
+            trip, answer = looping.exception(), answering.result()
+
+    assert answer == "It comes tomorrow."
+    assert (len(loop.requests), loop.steered(), healthy.steered()) == (LAST_CALL, [STEERED_CALL], [])
+    (other,) = journal.sessions.keys() - {trip.session_id}
+    assert journal.kinds(other) == HEALTHY_STEPS
+
+
+@every_form
+def test_a_second_request_continues_the_session(build, model, journal, form):
+    agent = build(form)
+    model.script("Where is it?", HEALTHY)
+    model.script("Thanks!", [Reply("You are welcome.")])
+
+    agent.ask("Where is it?", "ticket-7")
+    agent.ask("Thanks!", "ticket-7")
+
+    (session,) = journal.sessions
+    assert session == "ticket-7" or not agent.has_conversation_id
+    assert journal.kinds() == [*HEALTHY_STEPS, "user", "model"]
+
+
+def test_a_budget_adds_up_over_a_conversation_and_spares_the_others(build, model):
+    price_list.wait(None)
+    agent = build(budget_usd=0.5)
+    model.script("Write a book.", [Reply("Once upon a time.", output_tokens=1_000_000)])
+    second = model.script("Another!", [Reply("Twice upon a time.")])
+    agent.ask("Write a book.", "spender")
+
+    assert stopped(agent, "Another!", "spender").reason == "budget_exceeded"
+
+    assert not second.requests
+    assert agent.ask("Another!", "somebody else") == "Twice upon a time."
+
+
+@every_form
+def test_it_joins_an_explicit_session(build, model, journal, form):
+    agent, script = build(form), model.script("Refund?", LOOP)
+
+    with runguard.session("mine", max_turns=2):
+        trip = stopped(agent, "Refund?", "the framework's")
+
+    assert (trip.reason, trip.session_id, len(script.requests)) == ("step_limit", "mine", 2)
+    assert list(journal.sessions) == ["mine"]
+
+
+@pytest.mark.parametrize("in_session", [False, True])
+@pytest.mark.parametrize("mode", ["sync", "astream"])
+def test_stacked_layers_count_each_step_once(build, model, journal, mode, in_session):
+    agent = build("both", mode, tool=runguard.tool(search), max_turns=3, max_tool_calls=2)
+    model.script("Where is it?", HEALTHY)
+
+    with runguard.session() if in_session else nullcontext() as session:
+        if in_session:
+            session.user("Where is it?")
+        agent.ask("Where is it?")
+
+    assert len(journal.sessions) == 1
+    assert journal.kinds() == HEALTHY_STEPS
+
+
+def test_a_cap_on_tool_calls_holds(build, model):
+    ran = []
+
+    def search(query: str) -> str:
+        """Search the records."""
+        ran.append(query)
+        return "No results."
+
+    agent, script = build(tool=search, max_tool_calls=2), model.script("Refund?", LOOP)
+
+    assert stopped(agent, "Refund?").reason == "step_limit"
+    assert (len(script.requests), len(ran)) == (3, 2 if agent.gates_tools else 3)
+
+
+@every_form
+def test_a_stop_can_end_in_a_closing_answer(build, model, form):
+    agent, script = build(form), model.script("Refund?", LOOP)
+
+    with runguard.session(on_stop="answer"):
+        assert agent.ask("Refund?") == "closing answer"
+
+    assert script.steered() == [STEERED_CALL, LAST_CALL + 1]
+
+
+def test_a_refused_tool_call_can_end_in_a_closing_answer(build, model):
+    script = model.script("Refund?", LOOP)
+
+    assert build(on_stop="answer", max_tool_calls=2).ask("Refund?") == "closing answer"
+
+    assert script.steered() == [4]
+
+
+def test_shadow_mode_changes_nothing(build, model, journal):
+    script = model.script("Refund?", [*LOOP[:8], Reply("I give up.")])
+
+    assert build(mode=None, **{"config": runguard.BreakerConfig(mode="shadow")}).ask("Refund?") == "I give up."
+
+    assert script.steered() == []
+    assert ("stop", "tool_spiral") in journal.verdicts()
+
+
+@every_form
+def test_a_long_result_is_truncated_for_the_model(build, model, form):
+    agent, script = build(form), model.script("Where is it?", HEALTHY)
+
+    with runguard.session(max_single_result_tokens=5):
+        agent.ask("Where is it?")
+
+    last = json.dumps(script.requests[-1])
+    assert last.count("truncated by RunGuard") == 2
+    assert "Order 7" in last and "Monday" not in last
+
+
+@every_form
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_a_compounding_history_is_compacted(build, model, form, mode):
+    sizes = [1000, 2000, 4000, 8000, 500]
+    replies = [Reply(calls=[("search", {"query": f"page {size}"})], input_tokens=size) for size in sizes]
+    agent, script = build(form, mode), model.script("Read it all.", [*replies, Reply("Done.", input_tokens=600)])
+    transcripts = []
+
+    with runguard.session(summarise=lambda text: transcripts.append(text) or "four pages", tools={"*": {"exempt": True}}):
+        assert agent.ask("Read it all.") == "Done."
+
+    last = json.dumps(script.requests[-1])
+    assert len(transcripts) == 1 and "page 8000" in transcripts[0]
+    assert "four pages" in last and "page 500" in last and "page 8000" not in last
+
+
+@every_form
+def test_a_failed_model_call_is_recorded_and_costs_nothing(build, model, journal, form):
+    model.script("Where is it?", [Reply("no such model", status=400)])
+
+    with pytest.raises(Exception, match="no such model"):
+        build(form).ask("Where is it?")
+
+    assert [(step.ok, step.input_tokens, step.cost_usd) for step in journal.steps("model")] == [(False, 0, 0)]
+
+
+@every_form
+def test_a_cancelled_model_call_is_settled_with_an_estimate(build, model, journal, form):
+    agent, asked, over = build(form, "async"), threading.Event(), threading.Event()
+    model.script("Where is it?", [Reply("Too late.", before=lambda: asked.set() or over.wait(60))])
+
+    async def cancelled():
+        task = asyncio.create_task(agent.arun("Where is it? " * 100, None))
+        await asyncio.to_thread(asked.wait, 60)
+        task.cancel()
+        await asyncio.wait([task])
+        over.set()
+
+    asyncio.run(cancelled())
+
+    (step,) = journal.steps("model")
+    assert step.ok and step.input_tokens >= 300
+
+
+@every_form
+def test_a_fault_in_the_engine_never_reaches_the_agent(build, model, faults, monkeypatch, form):
+    monkeypatch.setattr(Assessor, "assess", lambda *args: 1 / 0)
+    model.script("Where is it?", HEALTHY)
+
+    assert build(form).ask("Where is it?") == "It comes tomorrow."
+
+    assert "ZeroDivisionError" in faults.pop()
+
+
+def test_uninstall_restores_the_framework(build, model, journal):
+    agent, script = build(), model.script("Refund?", [*LOOP[:8], Reply("I give up.")])
+    runguard.uninstall()
+
+    assert agent.ask("Refund?") == "I give up."
+    assert not script.steered() and not journal.sessions
