@@ -234,7 +234,9 @@ def test_a_compounding_history_is_compacted(build, model, form, mode):
     agent, script = build(form, mode), model.script("Read it all.", [*replies, Reply("Done.", input_tokens=600)])
     transcripts = []
 
-    with runguard.session(summarise=lambda text: transcripts.append(text) or "four pages", tools={"*": {"exempt": True}}):
+    with runguard.session(
+        summarise=lambda text: transcripts.append(text) or "four pages", tools={"*": {"exempt": True}}
+    ):
         assert agent.ask("Read it all.") == "Done."
 
     last = json.dumps(script.requests[-1])

@@ -112,7 +112,11 @@ class _Sent:
         return self.options.model_copy(update=changes) if changes else self.options
 
     def was_refused_for_asking(self, error: Exception) -> bool:
-        if self._asks_for_usage and getattr(error, "status_code", None) in (400, 422) and "stream_options" in str(error):
+        if (
+            self._asks_for_usage
+            and getattr(error, "status_code", None) in (400, 422)
+            and "stream_options" in str(error)
+        ):
             _refuse_stream_options.add(self._address)
             self._asks_for_usage = False
             return True

@@ -1,6 +1,6 @@
 """Lets stacked layers, such as a framework over a model client or around `@runguard.tool`, count each step once.
 
-The outermost layer to see a call reports it, and runs it `with call.running():`. Each layer asks here before it reports.
+The outermost layer to see a call reports it, and runs it `with call.running():`. The others ask here first.
 """
 
 from collections import deque

@@ -1,5 +1,3 @@
-
-
 import anthropic
 
 from runguard.integrations.anthropic import guarded

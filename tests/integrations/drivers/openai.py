@@ -1,11 +1,9 @@
 import json
 
-
 import openai
 
 from runguard.integrations.openai import guarded
 from tests.integrations.drivers.clients import NO_CERTIFICATES, PARAMETERS, ClientLoop
-
 
 
 def client_for(url, is_async=False):

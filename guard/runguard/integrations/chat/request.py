@@ -55,7 +55,9 @@ class Request:
     def chars(self) -> int:
         messages = self.messages if self.items is self.original else read_messages(self.items)
         calls = [call.args for message in messages for call in message.calls]
-        return len(self._preamble) + sum(len(message.text) for message in messages) + len(json_of(calls) if calls else "")
+        return (
+            len(self._preamble) + sum(len(message.text) for message in messages) + len(json_of(calls) if calls else "")
+        )
 
     def shorten(self, session: Session, known: list[Message]) -> None:
         """Truncate results and compact the history, as configured. The caller's own history keeps them whole."""
