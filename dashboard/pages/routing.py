@@ -1,3 +1,7 @@
 """The websockets that browsers open."""
 
-websocket_urlpatterns: list = []
+from django.urls import path
+
+from dashboard.pages.live import PageSocket
+
+websocket_urlpatterns = [path("p/<slug:project>/live", PageSocket.as_asgi())]

@@ -1,10 +1,14 @@
 """The design system's tags and filters: `{% load ui %}`."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from django import template
+from django.contrib.staticfiles import finders
 from django.forms import BaseForm, BoundField
 from django.templatetags.static import static
 from django.utils import timezone
@@ -60,6 +64,14 @@ def chart(figure: dict[str, Any], label: str, size: str = "") -> str:
     """A plotly figure, as plain dictionaries. The page includes `partials/chart_scripts.html`."""
     markup = '<div class="chart {}" role="img" aria-label="{}">{}<div></div></div>'
     return format_html(markup, size, label, json_script(figure))
+
+
+@register.simple_tag
+@cache
+def plotly_style_ids() -> list[str]:
+    """plotly adds the styles of its maps inline, which the CSP refuses, unless the page has an element of their id."""
+    bundle = Path(str(finders.find("plotly/plotly.min.js"))).read_text("utf-8")
+    return re.findall(r'document\.getElementById\("([0-9a-f]{64})"\)', bundle)
 
 
 @register.inclusion_tag("partials/field.html")

@@ -1,0 +1,59 @@
+"""Finds sessions."""
+
+from datetime import timedelta
+
+from django import forms
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from dashboard.history.models import Session
+from dashboard.history.search import matching
+from dashboard.pages.queries.filters import REASONS, Filter, choice
+from dashboard.pages.queries.paging import PAGE_ROWS, Page, page_of
+
+IDLE = timedelta(minutes=5)
+"""Some callers never close a session, so one that is silent for this long no longer counts as running."""
+ORDERS = {"newest": "started_at", "cost": "cost_usd", "waste": "waste_usd"}
+OUTCOMES = {
+    "stopped": ("Stopped", Q(stops__gt=0)),
+    "steered": ("Steered", Q(steers__gt=0)),
+    "shadow": ("Would stop (shadow)", Q(shadow_stops__gt=0)),
+    "clean": ("No trips", Q(trip_count=0)),
+}
+
+
+def is_running(session: Session) -> bool:
+    return not session.closed and timezone.now() - session.last_at < IDLE
+
+
+class SessionFilter(Filter):
+    q = forms.CharField(
+        max_length=200, required=False, help_text="Words in a session's id, labels, tools, arguments or results."
+    )
+    outcome = choice(
+        [("running", "Running"), *((key, label) for key, (label, _) in OUTCOMES.items())], "How it stands."
+    )
+    reason = choice(REASONS, "The reason of its latest stop or, with none, its latest trip.")
+    sort = choice(
+        [("newest", "Newest first"), ("cost", "Highest cost"), ("waste", "Highest waste")], "Newest, by default."
+    )
+    active = forms.BooleanField(required=False, help_text="Also sessions that began earlier and ran into the period.")
+
+    def sessions(self) -> QuerySet[Session]:
+        given = self.cleaned_data
+        sessions = Session.objects.filter(self.scope()).defer("carry")
+        if given["active"] and self.is_timed:
+            sessions = sessions.filter(last_at__gte=self.period.start, started_at__lt=self.period.end)
+        else:
+            sessions = sessions.filter(self.during("started_at"))
+        if given["outcome"] == "running":
+            sessions = sessions.filter(closed=False, last_at__gt=timezone.now() - IDLE)
+        elif given["outcome"]:
+            sessions = sessions.filter(OUTCOMES[given["outcome"]][1])
+        if given["reason"]:
+            sessions = sessions.filter(reason=given["reason"])
+        return matching(sessions, given["q"]) if given["q"] else sessions
+
+    def page(self, cursor: str | None = None, size: int = PAGE_ROWS) -> Page[Session]:
+        order = ORDERS[self.cleaned_data["sort"] or "newest"]
+        return page_of(self.sessions().prefetch_related("agent"), order, cursor, size)

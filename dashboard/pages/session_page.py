@@ -1,0 +1,239 @@
+"""Decides what the page of one session shows: which trip it explains, and which stretch of the timeline."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import NamedTuple
+
+from dashboard.control.models import SessionOrder
+from dashboard.history import journal
+from dashboard.history.models import EngineState, Session, Trip
+from dashboard.history.words import words_asked, words_in
+from dashboard.pages.charts import Figure
+from dashboard.pages.charts import session as charts
+from dashboard.pages.queries.agent_tree import Node, agent_tree
+from dashboard.pages.queries.sessions import is_running
+from dashboard.pages.queries.timeline import Note, Row, Timeline
+from dashboard.pages.shown_steps import ShownStep
+from runguard.config import SETTINGS, Policy
+from runguard.config.policy import row_for
+from runguard.reasons import Reason
+
+WINDOW_STEPS = 100
+LEAD_IN_STEPS = 3
+"""Shown before the steps that the reader came for."""
+MOST_LISTED = 50
+SIMILARITY_FIELDS = {
+    Reason.GROUNDING_FIXATION: "grounding_similarity",
+    Reason.DELEGATION_LOOP: "delegation_repetition_threshold",
+}
+SOURCES = {
+    "default": "the default",
+    "project": "the project's default",
+    "preset": "from the preset",
+    "code": "set in code",
+    "session": "set in code, for this session",
+    "dashboard": "set on the dashboard",
+}
+
+
+class Threshold(NamedTuple):
+    title: str
+    value: object
+    unit: str
+    source: str
+
+
+class SessionPage:
+    """`trip` is the key of one to explain; `step` is one to show, and `start` the first of the window."""
+
+    def __init__(self, session: Session, trip: int | None, step: int | None, start: int | None, words: str) -> None:
+        self.session, self.step = session, step
+        self.timeline = Timeline(journal.entries(session))
+        self.is_running = is_running(session)
+        self._trip_pk, self._start, self.words = trip, start, words
+
+    @property
+    def seconds(self) -> float:
+        return (self.session.last_at - self.session.started_at).total_seconds()
+
+    @cached_property
+    def trips(self) -> list[Trip]:
+        """The latest ones, in order."""
+        return list(self.session.trips.select_related("marked_by").order_by("-position")[:MOST_LISTED])[::-1]
+
+    @cached_property
+    def trip(self) -> Trip | None:
+        """The one asked for, or else the latest stop, or else the latest."""
+        asked = self._trip_pk and self.session.trips.filter(pk=self._trip_pk).first()
+        return asked or max(self.trips, key=lambda trip: (trip.action == "stop", trip.position), default=None)
+
+    @cached_property
+    def trip_step(self) -> int:
+        return max(self.timeline.step_before(self.trip.position), 0) if self.trip else 0
+
+    @cached_property
+    def evidence(self) -> list[int]:
+        return self.timeline.numbers_of(self.trip.steps, self.trip_step) if self.trip else []
+
+    @cached_property
+    def policy(self) -> Policy:
+        """In force at the trip or, with none, at the end."""
+        return self.timeline.policy_at(self.trip.position if self.trip else None)
+
+    @cached_property
+    def budget_usd(self) -> float | None:
+        return self.timeline.policy_at().config.budget_usd
+
+    @cached_property
+    def threshold(self) -> Threshold | None:
+        """The setting that the trip crossed. A pause has none."""
+        if self.trip is None or (setting := SETTINGS.get(self.trip.field)) is None:
+            return None
+        name, config = self.trip.field, self.policy.config
+        _, source = self.policy.layers.resolve().get(name, (None, "default"))
+        value, told = getattr(config, name), SOURCES[source]
+        if name in (own := row_for(self.trip.subject, config.tools)):
+            value, told = own[name], "set for this tool"
+        elif setting.cap and value != self.trip.limit:
+            value, told = self.trip.limit, "set in code, for a sub-agent"
+        return Threshold(setting.title, value, setting.unit, told)
+
+    @cached_property
+    def matches(self) -> list[int]:
+        """The first steps that hold a word which the reader searched for."""
+        asked, found = set(words_asked(self.words)), []
+        for row in self.timeline.rows if asked else ():
+            text = " ".join(filter(None, (row.reading.name, row.entry.args, row.entry.text)))
+            if asked & words_in(text):
+                found.append(row.number)
+                if len(found) == MOST_LISTED:
+                    break
+        return found
+
+    @cached_property
+    def is_following(self) -> bool:
+        """The window stays on the newest steps."""
+        placed = self._start is not None or self.step is not None or self._trip_pk or self.matches
+        return self.is_running and not placed
+
+    @cached_property
+    def window(self) -> range:
+        count = len(self.timeline.rows)
+        if self._start is not None:
+            start = self._start
+        elif self.is_following:
+            start = count - WINDOW_STEPS
+        else:
+            start = self._first_wanted() - LEAD_IN_STEPS
+            start = 0 if start < 2 * LEAD_IN_STEPS else start
+        start = max(min(start, count - 1), 0)
+        return range(start, min(start + WINDOW_STEPS, count))
+
+    @property
+    def earlier_start(self) -> int:
+        return max(self.window.start - WINDOW_STEPS, 0)
+
+    @property
+    def later_steps(self) -> int:
+        return len(self.timeline.rows) - self.window.stop
+
+    @property
+    def last_start(self) -> int:
+        return max(len(self.timeline.rows) - WINDOW_STEPS, 0)
+
+    @property
+    def opening_notes(self) -> list[tuple[Note, Trip | None]]:
+        return [] if self.window.start else self._notes[-1]
+
+    @cached_property
+    def steps(self) -> list[ShownStep]:
+        stretch = range(self.evidence[0], self.evidence[-1] + 1) if self.evidence else range(0)
+        return [
+            ShownStep(
+                self.timeline,
+                self.timeline.rows[number],
+                in_stretch=number in stretch,
+                is_evidence=number in self.evidence,
+                is_match=number == self.step or number in self.matches,
+                notes=self._notes[number],
+            )
+            for number in self.window
+        ]
+
+    @cached_property
+    def transitions(self) -> list[Note]:
+        return [note for note in self.timeline.notes if note.kind == "circuit"][-MOST_LISTED:]
+
+    @cached_property
+    def agents(self) -> list[Node]:
+        return agent_tree(self.timeline.rows, self.session.agent.name)
+
+    @cached_property
+    def order(self) -> SessionOrder | None:
+        """The latest that an operator gave."""
+        return self.session.orders.order_by("pk").last()
+
+    @cached_property
+    def may_run_again(self) -> bool:
+        """A session with a caller's id can be reopened, so an order for it still matters once it is closed."""
+        return not self.session.closed or EngineState.objects.filter(session=self.session).exists()
+
+    @property
+    def is_held(self) -> bool:
+        """Would letting it continue change anything?"""
+        ordered_to_stop = self.order is not None and self.order.do == "stop"
+        return ordered_to_stop or (self.session.circuit != "closed" and self.session.stops > 0)
+
+    @cached_property
+    def parent(self) -> Session | None:
+        return (
+            self.session.project.sessions.filter(external_id=self.session.parent).first()
+            if self.session.parent
+            else None
+        )
+
+    @cached_property
+    def children(self) -> list[Session]:
+        started = self.session.project.sessions.filter(parent=self.session.external_id).exclude(parent="")
+        return list(started.select_related("agent")[:MOST_LISTED])
+
+    @cached_property
+    def scores_chart(self) -> Figure | None:
+        return charts.scores(self.timeline.rows, self._similarity_threshold, self.evidence, self._step_link)
+
+    @cached_property
+    def cost_chart(self) -> Figure | None:
+        return charts.cost(self.timeline.rows, self.budget_usd, self.evidence, self._step_link)
+
+    @cached_property
+    def tokens_chart(self) -> Figure | None:
+        return charts.tokens(self.timeline.rows, self.evidence, self._step_link)
+
+    @cached_property
+    def step_address(self) -> str:
+        """Up to the number of a step to show."""
+        return f"{self.session.get_absolute_url()}?{f'trip={self._trip_pk}&' if self._trip_pk else ''}step="
+
+    def _step_link(self, number: int) -> str:
+        return f"{self.step_address}{number}#step-{number}"
+
+    def _first_wanted(self) -> int:
+        if self.step is not None:
+            return self.step
+        if self.matches:
+            return self.matches[0]
+        return max(min([self.trip_step, *self.evidence]), self.trip_step - WINDOW_STEPS // 2)
+
+    def _similarity_threshold(self, row: Row) -> float:
+        name = SIMILARITY_FIELDS.get(Reason(self.trip.reason)) if self.trip else None
+        config = self.timeline.policy_at(row.position).tool(row.reading.name).config
+        return float(getattr(config, name or "spiral_similarity"))
+
+    @cached_property
+    def _notes(self) -> defaultdict[int, list[tuple[Note, Trip | None]]]:
+        """By the number of the step that they follow."""
+        trips = {trip.position: trip for trip in [*self.trips, self.trip] if trip}
+        notes = defaultdict(list)
+        for note in self.timeline.notes:
+            notes[note.after].append((note, trips.get(note.position)))
+        return defaultdict(list, {after: found[-MOST_LISTED:] for after, found in notes.items()})

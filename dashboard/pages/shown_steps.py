@@ -1,0 +1,88 @@
+"""One step as the timeline shows it: in brief, and in full when it is opened."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from dashboard.history.models import Trip
+from dashboard.pages.diffs import diff
+from dashboard.pages.formats import compact
+from dashboard.pages.queries.timeline import Note, Row, Timeline
+from runguard.privacy import clip
+
+BRIEF_CHARS = 240
+COST_NOTES = {
+    "estimated_tokens": "The tokens were estimated from the text's length.",
+    "unpriced_model": "This model has no price, so a cautious rate was charged.",
+    "unpriced_cache": "Its cached tokens have no price, so they were charged as input.",
+    "prices_loading": "The price list was still loading.",
+}
+
+
+@dataclass
+class ShownStep:
+    timeline: Timeline
+    row: Row
+    in_stretch: bool = False
+    """Between the first and last steps of the trip's evidence."""
+    is_evidence: bool = False
+    is_match: bool = False
+    notes: list[tuple[Note, Trip | None]] = field(default_factory=list)
+    """What followed it."""
+
+    @cached_property
+    def earlier(self) -> Row | None:
+        """The step that it repeats, if it is a repeat."""
+        return self.timeline.resembled(self.row) if self.is_evidence or self.row.reading.fruitless else None
+
+    @property
+    def figures(self) -> str:
+        """The few that matter for its type of step."""
+        reading, shown = self.row.reading, []
+        if reading.similarity is not None and (reading.type in ("tool", "handoff") or self.earlier):
+            shown += [f"similarity {reading.similarity:.2f}", f"novelty {reading.novelty:.2f}"]
+        if reading.input_tokens or reading.output_tokens:
+            shown.append(f"{compact(reading.input_tokens)} in, {compact(reading.output_tokens)} out")
+        if reading.cost_usd:
+            shown.append(f"${reading.cost_usd:,.4f}")
+        return " · ".join(shown)
+
+    @property
+    def elapsed(self) -> str:
+        """Since the first step, as on a stopwatch."""
+        minutes, seconds = divmod(max(round(self.row.entry.time - self.timeline.rows[0].entry.time), 0), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
+
+    @property
+    def cost_note(self) -> str:
+        return COST_NOTES.get(self.row.reading.cost_note or "", "")
+
+    @property
+    def brief_args(self) -> str:
+        return self._compared("args", BRIEF_CHARS)
+
+    @property
+    def brief_text(self) -> str:
+        if self.row.reading.type == "tool":  # what was asked differently is the point; the answer can wait
+            return clip(self.row.entry.text or "", BRIEF_CHARS)
+        return self._compared("text", BRIEF_CHARS)
+
+    @property
+    def args(self) -> str:
+        return self._compared("args")
+
+    @property
+    def text(self) -> str:
+        return self._compared("text")
+
+    @property
+    def same_args(self) -> bool:
+        return self.earlier is not None and self.earlier.entry.args == self.row.entry.args
+
+    @property
+    def same_text(self) -> bool:
+        return self.earlier is not None and self.earlier.entry.text == self.row.entry.text
+
+    def _compared(self, part: str, chars: int = 10**6) -> str:
+        own = clip(getattr(self.row.entry, part) or "", chars)
+        before = self.earlier and getattr(self.earlier.entry, part)
+        return diff(clip(before, chars), own) if before and own else own
