@@ -2,6 +2,7 @@ import pytest
 
 import runguard
 from runguard.sdk import errors
+from tests.sdk.stand_in import StandIn
 
 
 @pytest.fixture(autouse=True)
@@ -14,3 +15,11 @@ def clean_sdk(monkeypatch):
     yield faults
     runguard.uninstall()
     assert not faults
+
+
+@pytest.fixture
+def stand_in():
+    with StandIn() as server:
+        yield server
+        server.fault = None
+        runguard.uninstall()

@@ -47,7 +47,7 @@ class Backlog:
         queued = len(self.waiting)
         if queued < MOST_ENTRIES or (_precious(entry) and queued < MOST_ENTRIES + ROOM_FOR_TRIPS):
             self.waiting.append((head, entry))
-        else:
+        elif entry is not None:
             self._count_dropped({head.agent: 1})
 
     def seal(self) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from runguard.journal import Entry
 from runguard.privacy import Scrubber, scrub, scrub_entry
-from runguard.transport.backlog import BATCH_ENTRIES, Backlog
+from runguard.transport.backlog import BATCH_ENTRIES, MOST_ENTRIES, Backlog
 from runguard.transport.backoff import backoff_s
 from runguard.transport.server import Server, ServerError
 from runguard.transport.wire import Receipt, Slice
@@ -78,6 +78,8 @@ class Sender:
                 self._backlog.seal()
                 while self._backlog.sealed and time.monotonic() >= self._retry_at:
                     self._send_oldest()
+                    if len(self._backlog.waiting) > MOST_ENTRIES // 2:  # sealed, they take far less room
+                        self._backlog.seal()
             except Exception:
                 logger.exception("Some steps could not be sent.")
             with self._progress:

@@ -1,0 +1,207 @@
+"""Steps reach the server, or are counted as dropped, whatever it does."""
+
+import os
+import ssl
+import subprocess
+import sys
+import tracemalloc
+from uuid import uuid4
+
+import pytest
+import trustme
+
+import runguard
+from runguard import BreakerTripped
+from runguard.sdk import client
+from runguard.transport import backlog
+from tests.sdk.stand_in import StandIn
+from tests.support.server import free_port
+from tests.support.waiting import eventually
+
+ONE_STEP = """
+import runguard
+with runguard.session() as session:
+    session.tool("search", {"query": "tides"}, "High water is at noon.")
+"""
+
+
+@runguard.tool
+def echo(text):
+    return text
+
+
+def work(steps, text=lambda: uuid4().hex, **fields):
+    with runguard.session(tools={"echo": {"exempt": True}}, **fields):
+        for _ in range(steps):
+            echo(text())
+
+
+def loop(**fields):
+    """How many calls ran."""
+    with runguard.session(**fields):
+        for calls in range(30):
+            try:
+                echo("the same again")
+            except BreakerTripped:
+                return calls
+    return 30
+
+
+def connect(stand_in, **options):
+    runguard.install("support", url=stand_in.url, api_key="key", **options)
+    eventually(lambda: client.current_client().agent_state("support").snapshot)
+
+
+def run(program, url, **environment):
+    environment = os.environ | {"RUNGUARD_URL": url, "RUNGUARD_API_KEY": "key", **environment}
+    return subprocess.run([sys.executable, "-c", program], env=environment, timeout=120, check=True)
+
+
+def test_steps_are_sent_without_a_flush(stand_in):
+    connect(stand_in)
+    work(3)
+    eventually(lambda: stand_in.steps == 3)
+
+
+@pytest.mark.parametrize("fault", ["garbage", "lose the answer", (500, {}), (401, {}), (429, {"Retry-After": "1"})])
+def test_steps_wait_for_a_server_that_fails(stand_in, fault):
+    connect(stand_in)
+    stand_in.fault = fault
+    work(3)
+    assert not runguard.flush(0.3)
+    eventually(lambda: "/v1/batch" in stand_in.paths)
+    work(2)
+    stand_in.fault = None
+    assert runguard.flush(60)
+    assert stand_in.steps == 5
+
+
+def test_retry_after_is_honoured(stand_in):
+    connect(stand_in)
+    stand_in.fault = 429, {"Retry-After": "200"}
+    work(1)
+    assert not any(runguard.flush(0.2) for _ in range(5))
+    assert stand_in.paths.count("/v1/batch") <= 1
+
+
+def test_a_redirect_is_not_followed_with_the_key(stand_in):
+    with StandIn() as elsewhere:
+        stand_in.fault = 302, {"Location": elsewhere.url}
+        runguard.install(url=stand_in.url, api_key="key")
+        work(1)
+        eventually(lambda: {"/v1/live", "/v1/config", "/v1/batch"} <= set(stand_in.paths))
+        assert not elsewhere.paths
+
+
+def test_a_batch_that_is_refused_for_good_is_reported_and_blocks_nothing(stand_in):
+    connect(stand_in)
+    stand_in.fault = 400, {}
+    work(1)
+    runguard.flush(60)
+    stand_in.fault = None
+    work(2)
+    assert runguard.flush(60)
+    assert stand_in.steps == 2
+    assert stand_in.batches[0].dropped == {"support": 3}
+
+
+@pytest.mark.parametrize(("limit", "size"), [("MOST_ENTRIES", 10), ("MOST_SEALED_BYTES", 3000)])
+def test_a_full_queue_drops_trips_last_and_says_how_much(stand_in, monkeypatch, limit, size):
+    connect(stand_in)
+    monkeypatch.setattr(backlog, limit, size)
+    stand_in.fault = 503, {}
+    calls = loop()
+    work(300)
+    runguard.flush(0.2)
+    monkeypatch.undo()
+    stand_in.fault = None
+    work(1)
+    assert runguard.flush(60)
+    assert [entry.verdict.action for entry in stand_in.entries if entry.verdict] == ["steer", "stop"]
+    dropped = sum(batch.dropped.get("support", 0) for batch in stand_in.batches)
+    configs, refused = 3, 1
+    assert dropped > 0
+    assert dropped + len(stand_in.entries) == configs + refused + 2 * (calls + 301)
+
+
+def test_text_leaves_clipped_and_scrubbed(stand_in):
+    connect(stand_in, scrub=lambda text: text.replace("Ada", "[name]"))
+    text = "Ada\0\ud800 has the key sk-0123456789abcdefghij. " + "word " * 1000
+    work(1, lambda: text)
+    assert runguard.flush(60)
+    (entry,) = [entry for entry in stand_in.entries if entry.text]
+    assert entry.text.startswith("[name]\ufffd? has the key [scrubbed]. word")
+    assert len(entry.text) <= 2000
+    assert "sk-0123" not in entry.args
+
+
+def test_text_stays_in_when_the_users_scrubber_fails(stand_in, clean_sdk):
+    connect(stand_in, scrub=lambda text: 1 / 0)
+    work(1, lambda: "private")
+    assert runguard.flush(60)
+    assert {entry.text for entry in stand_in.entries} == {None, "[scrubbed]"}
+    clean_sdk.clear()
+
+
+def test_capture_none_sends_no_text(stand_in):
+    connect(stand_in, capture="none")
+    assert loop(session_id="ticket") < 30
+    assert runguard.flush(60)
+    assert "same again" not in repr(stand_in.batches)
+
+
+def test_config_is_polled_where_websockets_are_blocked(stand_in):
+    connect(stand_in)
+    stand_in.snapshot = {"version": 2, "dashboard": {"max_tool_calls": 2, "invented": 1}}
+    eventually(lambda: stand_in.instances[-1].applied == 2)
+    assert stand_in.instances[-1].ignored == ["invented"]
+    assert loop() == 2
+
+
+def test_on_a_cold_start_with_the_server_down_only_code_stops_a_run(caplog):
+    runguard.install(url=f"http://127.0.0.1:{free_port()}", api_key="key")
+    assert loop() == 30
+    assert loop(max_tool_calls=9) == 9
+    eventually(lambda: "only limits set in code" in caplog.text)
+
+
+def test_a_hanging_server_holds_up_neither_calls_nor_the_exit(stand_in):
+    stand_in.fault = "hang"
+    run(ONE_STEP + "with runguard.session('shared') as session: session.user('hello')", stand_in.url)
+    assert "/v1/batch" in stand_in.paths
+
+
+def test_a_proxy_is_used(stand_in):
+    run(ONE_STEP, "http://runguard.invalid", http_proxy=stand_in.url, no_proxy="")
+    assert "http://runguard.invalid/v1/batch" in stand_in.paths
+
+
+def test_a_private_ca_is_trusted_only_when_named(tmp_path):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    with StandIn(tls) as server:
+        run(ONE_STEP, server.url)
+        assert not server.paths
+        run(ONE_STEP, server.url, SSL_CERT_FILE=str(tmp_path / "ca.pem"))
+        assert server.steps == 1
+        assert "/v1/live" in server.paths
+
+
+def test_memory_is_flat_over_many_sessions_and_over_one_endless_one(monkeypatch):
+    monkeypatch.setattr(client, "RUNS_REMEMBERED", 20)
+
+    def traced_after(rounds):
+        for _ in range(rounds):
+            words = " ".join(uuid4().hex.translate(str.maketrans("0123456789", "ghijklmnop")) for _ in range(8))
+            endless.tool(uuid4().hex, {"query": words}, words)
+            with runguard.session(uuid4()):
+                echo(words)
+        return tracemalloc.get_traced_memory()[0]
+
+    with runguard.session(mode="shadow") as endless:
+        tracemalloc.start()
+        try:
+            assert traced_after(500) * 1.5 > traced_after(1000)
+        finally:
+            tracemalloc.stop()
