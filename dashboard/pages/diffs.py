@@ -2,12 +2,24 @@
 
 import re
 from difflib import SequenceMatcher
+from os.path import commonprefix
 
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 # Scripts from Thai onwards in Unicode mostly have no spaces, so each of their characters is a token.
 TOKEN = re.compile(r"[^\W\u0e00-\U0010ffff]+\s*|.\s*", re.DOTALL)
+BRIEF_CHARS = 240
+SHARED_CHARS = 60
+"""Of a common start, this much fits on a line and leaves room for the difference."""
+
+
+def brief_diff(before: str, after: str) -> SafeString:
+    """One line's worth, which begins shortly before the first difference."""
+    shared = len(commonprefix([before, after]))
+    if before != after and shared > SHARED_CHARS:
+        before, after = (f"…{text[shared - SHARED_CHARS // 2 :]}" for text in (before, after))
+    return diff(before[:BRIEF_CHARS], after[:BRIEF_CHARS])
 
 
 def diff(before: str, after: str) -> SafeString:

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from dashboard.control.models import SessionOrder
 from dashboard.history import journal
 from dashboard.history.models import EngineState, Session, Trip
-from dashboard.history.words import words_asked, words_in
 from dashboard.pages.charts import Figure
-from dashboard.pages.charts import session as charts
+from dashboard.pages.charts.session import StepCharts
+from dashboard.pages.excerpts import Words
 from dashboard.pages.queries.agent_tree import Node, agent_tree
 from dashboard.pages.queries.sessions import is_running
 from dashboard.pages.queries.timeline import Note, Row, Timeline
@@ -19,12 +20,24 @@ from runguard.config.policy import row_for
 from runguard.reasons import Reason
 
 WINDOW_STEPS = 100
+FEWEST_STEPS = 12
 LEAD_IN_STEPS = 3
 """Shown before the steps that the reader came for."""
 MOST_LISTED = 50
 SIMILARITY_FIELDS = {
     Reason.GROUNDING_FIXATION: "grounding_similarity",
     Reason.DELEGATION_LOOP: "delegation_repetition_threshold",
+}
+CARDS = ("scores", "cost", "agents", "tokens", "breaker", "facts")
+FIRST_CARDS: dict[str, str] = {
+    Reason.BUDGET_EXCEEDED: "cost",
+    Reason.HISTORY_DRIFT: "cost",
+    Reason.CONTEXT_DRIFT: "tokens",
+    Reason.SESSION_DRIFT: "tokens",
+    Reason.DEPTH_EXCEEDED: "agents",
+    Reason.ESCALATION_LOOP: "agents",
+    Reason.DELEGATION_LOOP: "agents",
+    Reason.PROCESS_CYCLE: "agents",
 }
 SOURCES = {
     "default": "the default",
@@ -99,16 +112,11 @@ class SessionPage:
         return Threshold(setting.title, value, setting.unit, told)
 
     @cached_property
-    def matches(self) -> list[int]:
-        """The first steps that hold a word which the reader searched for."""
-        asked, found = set(words_asked(self.words)), []
-        for row in self.timeline.rows if asked else ():
-            text = " ".join(filter(None, (row.reading.name, row.entry.args, row.entry.text)))
-            if asked & words_in(text):
-                found.append(row.number)
-                if len(found) == MOST_LISTED:
-                    break
-        return found
+    def matches(self) -> dict[int, str]:
+        """By number, an excerpt of the first steps that hold a word which the reader searched for."""
+        words = Words(self.words)
+        excerpts = ((row.number, words.excerpt(row.entry)) for row in (self.timeline.rows if words else ()))
+        return dict(islice(((number, excerpt) for number, excerpt in excerpts if excerpt), MOST_LISTED))
 
     @cached_property
     def is_following(self) -> bool:
@@ -124,7 +132,7 @@ class SessionPage:
         elif self.is_following:
             start = count - WINDOW_STEPS
         else:
-            start = self._first_wanted() - LEAD_IN_STEPS
+            start = min(self._first_wanted() - LEAD_IN_STEPS, count - FEWEST_STEPS)
             start = 0 if start < 2 * LEAD_IN_STEPS else start
         start = max(min(start, count - 1), 0)
         return range(start, min(start + WINDOW_STEPS, count))
@@ -154,7 +162,8 @@ class SessionPage:
                 self.timeline.rows[number],
                 in_stretch=number in stretch,
                 is_evidence=number in self.evidence,
-                is_match=number == self.step or number in self.matches,
+                is_wanted=number == self.step,
+                excerpt=self.matches.get(number, ""),
                 notes=self._notes[number],
             )
             for number in self.window
@@ -199,29 +208,36 @@ class SessionPage:
 
     @cached_property
     def scores_chart(self) -> Figure | None:
-        return charts.scores(self.timeline.rows, self._similarity_threshold, self.evidence, self._step_link)
+        return self._charts.scores(self._similarity_threshold)
 
     @cached_property
     def cost_chart(self) -> Figure | None:
-        return charts.cost(self.timeline.rows, self.budget_usd, self.evidence, self._step_link)
+        return self._charts.cost(self.budget_usd)
 
     @cached_property
     def tokens_chart(self) -> Figure | None:
-        return charts.tokens(self.timeline.rows, self.evidence, self._step_link)
+        return self._charts.tokens()
 
     @cached_property
     def step_address(self) -> str:
         """Up to the number of a step to show."""
         return f"{self.session.get_absolute_url()}?{f'trip={self._trip_pk}&' if self._trip_pk else ''}step="
 
-    def _step_link(self, number: int) -> str:
-        return f"{self.step_address}{number}#step-{number}"
+    @property
+    def cards(self) -> list[str]:
+        """The templates beside the timeline. The one that explains the trip comes first."""
+        first = FIRST_CARDS.get(self.trip.reason) if self.trip else None
+        return [f"pages/session/{card}.html" for card in sorted(CARDS, key=lambda card: card != first)]
+
+    @cached_property
+    def _charts(self) -> StepCharts:
+        return StepCharts(self.timeline.rows, self.evidence, self.trip.reason if self.trip else "", self.step_address)
 
     def _first_wanted(self) -> int:
         if self.step is not None:
             return self.step
         if self.matches:
-            return self.matches[0]
+            return min(self.matches)
         return max(min([self.trip_step, *self.evidence]), self.trip_step - WINDOW_STEPS // 2)
 
     def _similarity_threshold(self, row: Row) -> float:

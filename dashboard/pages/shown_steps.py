@@ -1,15 +1,14 @@
 """One step as the timeline shows it: in brief, and in full when it is opened."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from dashboard.history.models import Trip
-from dashboard.pages.diffs import diff
+from dashboard.pages.diffs import BRIEF_CHARS, brief_diff, diff
 from dashboard.pages.formats import compact
 from dashboard.pages.queries.timeline import Note, Row, Timeline
-from runguard.privacy import clip
 
-BRIEF_CHARS = 240
 COST_NOTES = {
     "estimated_tokens": "The tokens were estimated from the text's length.",
     "unpriced_model": "This model has no price, so a cautious rate was charged.",
@@ -25,7 +24,10 @@ class ShownStep:
     in_stretch: bool = False
     """Between the first and last steps of the trip's evidence."""
     is_evidence: bool = False
-    is_match: bool = False
+    is_wanted: bool = False
+    """The address names it."""
+    excerpt: str = ""
+    """Where it holds a word that the reader searched for."""
     notes: list[tuple[Note, Trip | None]] = field(default_factory=list)
     """What followed it."""
 
@@ -58,21 +60,21 @@ class ShownStep:
 
     @property
     def brief_args(self) -> str:
-        return self._compared("args", BRIEF_CHARS)
+        return self._compared("args", brief_diff)
 
     @property
     def brief_text(self) -> str:
         if self.row.reading.type == "tool":  # what was asked differently is the point; the answer can wait
-            return clip(self.row.entry.text or "", BRIEF_CHARS)
-        return self._compared("text", BRIEF_CHARS)
+            return (self.row.entry.text or "")[:BRIEF_CHARS]
+        return self._compared("text", brief_diff)
 
     @property
     def args(self) -> str:
-        return self._compared("args")
+        return self._compared("args", diff)
 
     @property
     def text(self) -> str:
-        return self._compared("text")
+        return self._compared("text", diff)
 
     @property
     def same_args(self) -> bool:
@@ -82,7 +84,6 @@ class ShownStep:
     def same_text(self) -> bool:
         return self.earlier is not None and self.earlier.entry.text == self.row.entry.text
 
-    def _compared(self, part: str, chars: int = 10**6) -> str:
-        own = clip(getattr(self.row.entry, part) or "", chars)
-        before = self.earlier and getattr(self.earlier.entry, part)
-        return diff(clip(before, chars), own) if before and own else own
+    def _compared(self, part: str, compare: Callable[[str, str], str]) -> str:
+        own = getattr(self.row.entry, part) or ""
+        return compare((self.earlier and getattr(self.earlier.entry, part)) or own, own)

@@ -10,10 +10,11 @@ from dashboard.pages import formats
 from dashboard.pages.charts import Figure, label, money_axis
 from dashboard.pages.links import Links
 from dashboard.pages.queries.overview import Overview
-from dashboard.pages.queries.periods import DAY, Period
+from dashboard.pages.queries.periods import DAY, HOUR, MINUTE, Period
 from runguard.reasons import Reason
 
-MOST_TICKS = 6
+MOST_TICKS = 7
+TICK_SPACINGS = [MINUTE * n for n in (1, 5, 15, 30)] + [HOUR * n for n in (1, 2, 4, 12, 24, 48, 72, 168, 336)]
 
 
 class Key(NamedTuple):
@@ -103,10 +104,12 @@ class _Bars:
     def _ticks(self) -> dict[int, str]:
         """Evenly spaced, through a midnight or else a full hour. The first bar is partial, so it gets none."""
         starts = [timezone.localtime(edge) for edge in self._period.edges[:-1]]
-        every = next((n for n in (1, 2, 3, 4, 6, 8, 12) if len(starts) / n <= MOST_TICKS + 0.5), 16)
+        width = self._period.bar_width
+        spacings = (spacing // width for spacing in TICK_SPACINGS if spacing >= width and not spacing % width)
+        every = next((bars for bars in spacings if len(starts) / bars <= MOST_TICKS), len(starts) // MOST_TICKS + 1)
         anchor = min(range(len(starts)), key=lambda place: (starts[place].minute, starts[place].hour))
         places = [place for place in range(len(starts) > 1, len(starts)) if (place - anchor) % every == 0]
-        dated = self._period.bar_width >= DAY
+        dated = width >= DAY
         return {
             place: format_date(
                 starts[place], "M j" if dated or not starts[place].hour + starts[place].minute else "H:i"

@@ -7,82 +7,99 @@ from dashboard.pages.charts import Figure, label, money_axis
 from dashboard.pages.queries.timeline import Row
 
 MOST_POINTS = 240
-
-StepLink = Callable[[int], str]
-
-
-def scores(rows: Sequence[Row], threshold: Callable[[Row], float], marked: list[int], link: StepLink) -> Figure | None:
-    scored = [row for row in rows if row.reading.tool or row.reading.talk]
-    if any(row.reading.tool for row in scored):  # a model's remarks between its tool calls would only blur them
-        scored = [row for row in scored if row.reading.type != "model" or row.number in marked]
-    if not scored:
-        return None
-    shown = _thinned(scored, lambda row: (row.reading.fruitless, row.reading.similarity))
-    traces = [
-        _line("Threshold", shown, [threshold(row) for row in shown], "var(--muted)", link, dashed=True),
-        _line("Similarity", shown, [row.reading.similarity for row in shown], "var(--series-1)", link),
-        _line("Novelty", shown, [row.reading.novelty for row in shown], "var(--series-2)", link),
-    ]
-    return _figure(traces, rows, marked, {"range": [-0.06, 1.06], "dtick": 0.5})
+MOST_MARKERS = 40
 
 
-def cost(rows: Sequence[Row], budget_usd: float | None, marked: list[int], link: StepLink) -> Figure | None:
-    if not rows or not rows[-1].spent_usd:
-        return None
-    shown = _thinned(rows, lambda row: row.number)
-    spent = _line("Spent", shown, [row.spent_usd for row in shown], "var(--series-1)", link, describe=formats.money)
-    traces = [spent | {"mode": "lines" if len(shown) > 1 else "markers", "line": spent["line"] | {"shape": "hv"}}]
-    if budget_usd is not None:
-        limit = [budget_usd] * len(shown)
-        traces.append(_line("Budget", shown, limit, "var(--danger)", link, dashed=True, describe=formats.money))
-    return _figure(traces, rows, marked, money_axis(max(rows[-1].spent_usd, budget_usd or 0)))
+class StepCharts:
+    """`marked` are the numbers of a trip's evidence, which is shaded in the colour of its `reason`."""
+
+    def __init__(self, rows: Sequence[Row], marked: list[int], reason: str, address: str) -> None:
+        self._rows, self._marked, self._reason, self._address = rows, marked, reason, address
+
+    def scores(self, threshold: Callable[[Row], float]) -> Figure | None:
+        scored = [row for row in self._rows if row.reading.type != "user" and (row.reading.tool or row.reading.talk)]
+        # One line through different types of step would zigzag, so keep to those that the trip is about.
+        types = {self._rows[number].reading.type for number in self._marked} or {"tool"}
+        scored = [row for row in scored if row.reading.type in types] or scored
+        if not scored:
+            return None
+        shown = _thinned(scored, lambda row: row.reading.fruitless + (row.reading.similarity or 0))
+        traces = [
+            self._line("Threshold", shown, threshold, "muted") | _limit("muted"),
+            self._line("Similarity", shown, lambda row: row.reading.similarity, "series-1"),
+            self._line("Novelty", shown, lambda row: row.reading.novelty, "series-2"),
+        ]
+        return self._figure(traces, {"range": [-0.06, 1.06], "dtick": 0.5})
+
+    def cost(self, budget_usd: float | None) -> Figure | None:
+        if not self._rows or not self._rows[-1].spent_usd:
+            return None
+        shown = _thinned(self._rows, lambda row: row.number)
+        traces = [self._line("Spent", shown, lambda row: row.spent_usd, "series-1", formats.money)]
+        if budget_usd is not None:
+            traces.append(self._line("Budget", shown, lambda _: budget_usd, "danger", formats.money) | _limit("danger"))
+        return self._figure(traces, money_axis(max(self._rows[-1].spent_usd, budget_usd or 0)))
+
+    def tokens(self) -> Figure | None:
+        calls = [row for row in self._rows if row.reading.input_tokens or row.reading.output_tokens]
+        if not calls:
+            return None
+        shown = _thinned(calls, lambda row: row.reading.input_tokens)
+        traces = [
+            self._line("Input", shown, lambda row: row.reading.input_tokens, "series-1"),
+            self._line("Output", shown, lambda row: row.reading.output_tokens, "series-2"),
+        ]
+        return self._figure(traces, {"tickformat": "~s"})
+
+    def _line(
+        self,
+        name: str,
+        rows: Sequence[Row],
+        value_of: Callable[[Row], float | None],
+        colour: str,
+        describe: Callable[[float | None], str] = formats.number,
+    ) -> Figure:
+        values = [value_of(row) for row in rows]
+        return {
+            "type": "scatter",
+            "mode": "lines" if len(rows) > MOST_MARKERS else "lines+markers",
+            "x": [row.number for row in rows],
+            "y": values,
+            "line": {"color": f"var(--{colour})", "width": 1.5},
+            "marker": {"size": 4},
+            "customdata": [[f"{self._address}{row.number}#step-{row.number}"] for row in rows],
+            "hovertext": [f"{name}: {label(describe(value))}" for value in values],
+            "hoverinfo": "text",
+        }
+
+    def _figure(self, traces: list[Figure], yaxis: Figure) -> Figure:
+        count = len(self._rows)
+        xaxis = {"range": [-0.5, count - 0.5], "tickformat": ",d", "nticks": min(count, 7)}
+        layout = {
+            "xaxis": xaxis | {"unifiedhovertitle": {"text": "Step %{x}"}},
+            "yaxis": yaxis,
+            "shapes": [self._stretch()] if self._marked else [],
+            "hovermode": "x unified",
+        }
+        return {"data": traces, "layout": layout}
+
+    def _stretch(self) -> Figure:
+        colour = f"var(--reason-{self._reason})"
+        place = {"x0": self._marked[0] - 0.5, "x1": self._marked[-1] + 0.5, "yref": "paper", "y0": 0, "y1": 1}
+        # The outline keeps a short stretch of a long session visible.
+        return place | {
+            "type": "rect",
+            "layer": "below",
+            "opacity": 0.2,
+            "fillcolor": colour,
+            "line": {"color": colour},
+        }
 
 
-def tokens(rows: Sequence[Row], marked: list[int], link: StepLink) -> Figure | None:
-    calls = [row for row in rows if row.reading.input_tokens or row.reading.output_tokens]
-    if not calls:
-        return None
-    shown = _thinned(calls, lambda row: row.reading.input_tokens)
-    traces = [
-        _line("Input", shown, [row.reading.input_tokens for row in shown], "var(--series-1)", link),
-        _line("Output", shown, [row.reading.output_tokens for row in shown], "var(--series-2)", link),
-    ]
-    return _figure(traces, rows, marked, {"tickformat": "~s"})
+def _limit(colour: str) -> Figure:
+    return {"mode": "lines", "line": {"color": f"var(--{colour})", "width": 1.5, "dash": "dot", "shape": "hvh"}}
 
 
-def _thinned(rows: Sequence[Row], weight: Callable[[Row], object]) -> Sequence[Row]:
+def _thinned(rows: Sequence[Row], weight: Callable[[Row], float]) -> Sequence[Row]:
     size = -(-len(rows) // MOST_POINTS)
-    return [max(rows[at : at + size], key=weight) for at in range(0, len(rows), size)]  # type: ignore[arg-type]
-
-
-def _line(
-    name: str,
-    rows: Sequence[Row],
-    values: Sequence[float | None],
-    colour: str,
-    link: StepLink,
-    *,
-    dashed: bool = False,
-    describe: Callable[[float | None], str] = formats.number,
-) -> Figure:
-    return {
-        "type": "scatter",
-        "mode": "lines" if dashed or len(rows) > 60 else "lines+markers",
-        "x": [row.number for row in rows],
-        "y": values,
-        "line": {"color": colour, "width": 1.5} | ({"dash": "dot", "shape": "hvh"} if dashed else {}),
-        "marker": {"size": 4},
-        "customdata": [[link(row.number)] for row in rows],
-        "hovertext": [f"{name}: {label(describe(value))}" for value in values],
-        "hoverinfo": "text",
-    }
-
-
-def _figure(traces: list[Figure], rows: Sequence[Row], marked: list[int], yaxis: Figure) -> Figure:
-    stretch = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "line": {"width": 0}}
-    shapes = (
-        [stretch | {"x0": marked[0] - 0.5, "x1": marked[-1] + 0.5, "fillcolor": "var(--danger-soft)"}] if marked else []
-    )
-    xaxis = {"range": [-0.5, len(rows) - 0.5], "tickformat": ",d", "nticks": min(len(rows), 7)}
-    xaxis |= {"unifiedhovertitle": {"text": "Step %{x}"}}
-    return {"data": traces, "layout": {"xaxis": xaxis, "yaxis": yaxis, "shapes": shapes, "hovermode": "x unified"}}
+    return [max(rows[at : at + size], key=weight) for at in range(0, len(rows), size)]

@@ -22,7 +22,8 @@ class Node:
 
     @property
     def receivers(self) -> list[tuple[str, int]]:
-        return self.handoffs.most_common()
+        """The handoffs that the tree's shape does not already show."""
+        return [(name, count) for name, count in self.handoffs.most_common() if count > 1 or name not in self.children]
 
 
 def agent_tree(rows: Iterable[Row], agent: str) -> list[Node]:

@@ -12,7 +12,11 @@ register = template.Library()
 SNIPPET = """\
 import runguard
 
-runguard.install(agent="my-agent", url="{url}", api_key="{key}", budget_usd=2.0)
+runguard.install(
+    agent="my-agent",
+    url="{url}",
+    api_key="{key}",
+)
 
 @runguard.tool
 def search(query: str) -> str:

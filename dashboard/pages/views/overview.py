@@ -75,5 +75,5 @@ def _changes(found: Overview) -> dict[str, Change]:
         # More sessions or more spend is not in itself bad.
         judged = text and name not in ("sessions", "cost_usd") and now != before
         tone = ("text-danger" if now > before else "text-success") if judged else ""
-        changes[name] = Change(text.replace("-", "−"), describe(before), tone)
+        changes[name] = Change(text.replace("-", "−"), describe(before) if before else "None", tone)
     return changes

@@ -10,6 +10,7 @@ from dashboard.control import orders
 from dashboard.history import journal
 from dashboard.history.models import Session
 from dashboard.pages.downloads import replay_response
+from dashboard.pages.excerpts import Words
 from dashboard.pages.queries.sessions import SessionFilter
 from dashboard.pages.queries.timeline import Timeline
 from dashboard.pages.session_page import SessionPage
@@ -23,7 +24,10 @@ ORDERS_GIVEN = {"stop": "The session will be stopped at its next call.", "contin
 @project_view()
 def sessions(request: ProjectRequest) -> HttpResponse:
     filters, context = filter_bar(SessionFilter, request)
-    return render(request, "pages/sessions.html", context | {"page": filters.page(request.GET.get("cursor"))})
+    page = filters.page(request.GET.get("cursor"))
+    excerpts = Words(filters.cleaned_data["q"]).first_excerpts(page.rows)
+    rows = [(found, excerpts.get(found.pk)) for found in page.rows]
+    return render(request, "pages/sessions.html", context | {"rows": rows, "next": page.next})
 
 
 @project_view()
