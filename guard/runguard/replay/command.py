@@ -1,6 +1,7 @@
 """The `runguard replay` command."""
 
 import argparse
+import io
 import os
 import sys
 import time
@@ -21,6 +22,8 @@ INTERRUPTED = 130
 
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _replay(options, Upload() if options.send else None)
     except UploadError as error:

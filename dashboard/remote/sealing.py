@@ -1,0 +1,40 @@
+"""Encrypts text that must wait, whole and unscrubbed, between requests. It never lies in the database in the clear."""
+
+import os
+import zlib
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+from django.utils.crypto import salted_hmac
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+T = TypeVar("T")
+NONCE_BYTES = 12
+
+
+def seal(value: Any) -> bytes:
+    nonce = os.urandom(NONCE_BYTES)
+    return nonce + _cipher().encrypt(nonce, zlib.compress(msgspec.msgpack.encode(value), 1), None)
+
+
+def unseal(sealed: bytes | memoryview | None, kind: type[T]) -> T:
+    """An empty `kind` for nothing, and for what another secret key or version sealed."""
+    from cryptography.exceptions import InvalidTag
+
+    if not sealed:
+        return kind()
+    try:
+        packed = _cipher().decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], None)
+        return msgspec.msgpack.decode(zlib.decompress(packed), type=kind)
+    except (InvalidTag, msgspec.DecodeError):
+        return kind()
+
+
+@cache
+def _cipher() -> "AESGCM":
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+    return AESGCM(salted_hmac(__name__, "", algorithm="sha256").digest())

@@ -1,0 +1,19 @@
+import time
+
+from dashboard.database import writing
+from dashboard.periodic import periodic
+from dashboard.remote.models import CallMemory
+from dashboard.remote.traces import expiry, inbox
+
+
+@periodic(1, alone=True)
+def judge_traces() -> None:
+    inbox.judge_settled(time.time())
+
+
+@periodic(60, alone=True)
+def forget_expired() -> None:
+    now = time.time()
+    with writing():
+        CallMemory.objects.filter(expires__lt=now).delete()
+    expiry.forget_expired(now)

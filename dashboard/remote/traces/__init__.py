@@ -1,0 +1,1 @@
+"""OTLP ingest: spans are stored on arrival, and judged in shadow once their trace settles."""

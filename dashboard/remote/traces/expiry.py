@@ -1,0 +1,39 @@
+"""Spans are kept only for as long as more of their session may come."""
+
+from contextlib import suppress
+
+from dashboard.database import update_each, writing
+from dashboard.remote.models import JudgedTrace, TracedSession
+from dashboard.remote.sealing import unseal
+from dashboard.remote.traces.lease import LeaseLost, leased
+from runguard.otlp.span import Span
+
+SPANS_KEPT_S = 1800
+SPANS_KEPT_WITHOUT_CAPTURE_S = 60
+IDS_KEPT_S = 7 * 86_400
+AT_ONCE_S = 0.25
+
+
+def retire(row: JudgedTrace, spans: list[Span], now: float) -> None:
+    """Keep only the spans' ids, so that sending them again still changes nothing."""
+    row.retired = bytes(row.retired) + bytes.fromhex("".join(span.id for span in spans))
+    row.spans, row.expires = b"", now + IDS_KEPT_S
+
+
+def forget_expired(now: float) -> None:
+    expired = JudgedTrace.objects.filter(expires__lt=now)
+    for project in set(expired.values_list("project", flat=True).distinct()):
+        own = expired.filter(project=project)
+        with suppress(LeaseLost), leased(project) as renew:
+            # A session's rows expire at one instant and must go together, or it would be judged anew from a part.
+            while (instant := own.order_by("expires").values_list("expires", flat=True).first()) is not None:
+                rows = list(own.filter(expires__lte=instant + AT_ONCE_S))
+                spent = [row.pk for row in rows if not row.spans]
+                last = max(row.expires for row in rows)
+                for row in rows:
+                    retire(row, unseal(row.spans, list[Span]), now)
+                with writing():
+                    renew()
+                    TracedSession.objects.filter(session__project=project, expires__lte=last).delete()
+                    update_each(rows, ("retired", "spans", "expires"))
+                    JudgedTrace.objects.filter(pk__in=spent).delete()

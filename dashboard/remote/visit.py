@@ -1,0 +1,106 @@
+"""One request's turn at a remote session: its engine, loaded under a lock and stored with what it decided."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from dashboard.accounts.models import Project
+from dashboard.control.config import snapshot
+from dashboard.database import execute_many, writing
+from dashboard.history.agents import TooManyAgents, agent_name
+from dashboard.history.models import Agent, Session
+from dashboard.ingest.cleaning import clean
+from dashboard.ingest.store import agents_locked, write
+from dashboard.remote.bodies import Caller
+from dashboard.remote.memory import Memory
+from dashboard.remote.models import CallMemory
+from dashboard.remote.sealing import seal, unseal
+from runguard.engine.events import Attempt
+from runguard.engine.steps import Step
+from runguard.engine.verdicts import Verdict
+from runguard.journal import Entry
+from runguard.recorder import Recorder, SessionState, attempt_at
+from runguard.transport.backlog import cost_in
+from runguard.transport.wire import Slice
+from runguard.values import name_of, storable
+
+MEMORY_S = 3600
+SET_MEMORY = (
+    f"INSERT INTO {CallMemory._meta.db_table} (session_id, data, expires) VALUES (%s, %s, %s) "
+    "ON CONFLICT (session_id) DO UPDATE SET data = excluded.data, expires = excluded.expires"
+)
+
+
+class Visit:
+    def __init__(self, agent: Agent, caller: Caller, code: dict[str, Any] | None) -> None:
+        self.agent, self.caller, self.now = agent, caller, time.time()
+        self.slice = Slice(
+            agent=agent.name, session_id=name_of(caller.session_id), labels=caller.labels, parent=caller.parent
+        )
+        stored = Session.objects.filter(agent=agent, external_id=self.slice.session_id)
+        row = stored.values_list("engine_state__state", "call_memory__data", "cost_usd")
+        dumped, sealed, cost_usd = next(iter(row), (None, None, 0.0))
+        state = (dumped and SessionState.load(dumped)) or SessionState(started=self.now)
+        self.memory = unseal(sealed, Memory)
+
+        ruling = snapshot(agent)
+        self._spent_today = ruling.spend.usd if ruling.spend else 0.0
+        if code is None:
+            code = state.layers.code if state.layers else {}
+        layers = ruling.over(code, state.layers.session if state.layers else {})
+        self.recorder = Recorder(state, layers, self._emit, self.now)
+        self.recorder.reconcile(cost_usd, self.now)
+        if order := ruling.orders.get(self.slice.session_id):
+            self.recorder.obey(order.number, order.do, self.now)
+
+    @property
+    def refusal(self) -> Verdict | None:
+        return self.recorder.state.breaker.refusal(self.recorder.policy)
+
+    def attempt(self, step: Step) -> Attempt:
+        return attempt_at(self._placed(step), self._spent_today)
+
+    def admit(self, attempt: Attempt) -> Verdict | None:
+        return self.recorder.admit(attempt, self.now)
+
+    def admit_depth(self) -> Verdict | None:
+        """The caller was handed its task out of our sight, so the depth that it gives is put to the engine."""
+        if not self.caller.depth:
+            return None
+        return self.admit(self.attempt(Step(type="handoff", to=self.agent.name, via="call")))
+
+    def observe(self, step: Step) -> None:
+        self.recorder.observe(self._placed(step), self.now)
+
+    def take_steering(self) -> str | None:
+        plain, quoting, self.memory.steering = self.recorder.take_steering(), self.memory.steering, None
+        return plain and (quoting or plain)
+
+    def _placed(self, step: Step) -> Step:
+        step.at = max(round(self.now - self.recorder.state.started, 3), 0.0)
+        if step.depth is None:
+            step.depth = self.caller.depth
+        return step
+
+    def _emit(self, entry: Entry) -> None:
+        self.slice.entries.append(entry)
+        self._spent_today += cost_in(entry)
+        if entry.steering and entry.verdict and not entry.verdict.shadow:
+            self.memory.steering = storable(entry.steering)
+
+
+@contextmanager
+def visiting(project: Project, caller: Caller, code: dict[str, Any] | None = None) -> Iterator[Visit]:
+    """`code` is the caller's own config; without one the session keeps the last. Nothing is stored on an error."""
+    name = agent_name(caller.app_id)
+    with writing():
+        agents = agents_locked(project, {name})
+        if name not in agents:
+            raise TooManyAgents
+        visit = Visit(agents[name], caller, code)
+        yield visit
+        visit.slice.state = visit.recorder.state.dump()
+        clean(visit.slice)
+        (session,) = write(project, agents, [visit.slice], "append")
+        execute_many(SET_MEMORY, [(session.pk, seal(visit.memory), visit.now + MEMORY_S)])
