@@ -2,7 +2,6 @@
 
 import re
 from difflib import SequenceMatcher
-from os.path import commonprefix
 
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -16,8 +15,9 @@ SHARED_CHARS = 60
 
 def brief_diff(before: str, after: str) -> SafeString:
     """One line's worth, which begins shortly before the first difference."""
-    shared = len(commonprefix([before, after]))
-    if before != after and shared > SHARED_CHARS:
+    differing = (at for at, (old, new) in enumerate(zip(before, after, strict=False)) if old != new)
+    shared = 0 if before == after else next(differing, min(len(before), len(after)))
+    if shared > SHARED_CHARS:
         before, after = (f"…{text[shared - SHARED_CHARS // 2 :]}" for text in (before, after))
     return diff(before[:BRIEF_CHARS], after[:BRIEF_CHARS])
 
