@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
@@ -13,8 +14,9 @@ from dashboard.pages.queries.overview import Overview
 from dashboard.pages.queries.periods import DAY, HOUR, MINUTE, Period
 from runguard.reasons import Reason
 
+ANY_TIME = {"range": "", "since": "", "until": ""}
 MOST_TICKS = 7
-TICK_SPACINGS = [MINUTE * n for n in (1, 5, 15, 30)] + [HOUR * n for n in (1, 2, 4, 12, 24, 48, 72, 168, 336)]
+TICK_SPACINGS = [MINUTE * n for n in (1, 10, 30)] + [HOUR * n for n in (1, 2, 4, 12, 24, 48, 72, 168, 336)]
 
 
 class Key(NamedTuple):
@@ -38,8 +40,8 @@ def trips_by_reason(overview: Overview) -> Chart:
         hatched = {"shape": "/", "size": 5, "solidity": 0.4, "fgcolor": colour, "bgcolor": "var(--surface)"}
         marker = {"color": colour} | ({"pattern": hatched} if shadow else {})
         name = formats.reason_label(reason) + (" (shadow)" if shadow else "")
-        rows = {"reason": reason, "shadow": str(shadow).lower()}
-        traces.append(bars.trace(name, counts, marker, formats.number, links.trips, rows))
+        rows = links.trips(reason=reason, shadow=str(shadow).lower(), **ANY_TIME)
+        traces.append(bars.trace(name, counts, marker, formats.number, rows))
         totals[Reason(reason)] += sum(counts)
     legend = [Key(reason, total, links.trips(reason=reason)) for reason, total in totals.items() if total]
     tallest = max(map(sum, zip(*overview.trips_over_time.values(), strict=True)), default=0)
@@ -54,7 +56,7 @@ def spend_by_agent(overview: Overview) -> Chart:
     for place, (agent, spend) in enumerate(overview.spend_over_time.items(), 1):
         name = "All others" if agent is None else agent
         marker = {"color": f"var(--series-{'other' if agent is None else place})"}
-        traces.append(bars.trace(name, spend, marker, formats.money, links.sessions, {"agent": agent}))
+        traces.append(bars.trace(name, spend, marker, formats.money, links.sessions(agent=agent, **ANY_TIME)))
         legend.append(Key(name, sum(spend), links.sessions(agent=agent)))
     tallest = max(map(sum, zip(*overview.spend_over_time.values(), strict=True)), default=0)
     return Chart(bars.figure(traces, money_axis(tallest)), legend)
@@ -70,7 +72,7 @@ class _Bars:
 
     def __init__(self, period: Period) -> None:
         self._period = period
-        self._times = [bar.parameters | {"range": ""} for bar in period.bars]
+        self._times = [urlencode(bar.parameters, safe=":") for bar in period.bars]
         self._titles = [f"{formats.moment(bar.start)} – {formats.moment(bar.end)}" for bar in period.bars]
 
     def trace(
@@ -79,9 +81,9 @@ class _Bars:
         values: Sequence[float],
         marker: Figure,
         describe: Callable[[float], str],
-        link: Callable[..., str],
-        rows: dict[str, str | None] | dict[str, str],
+        link: str,
     ) -> Figure:
+        """`link` leads to its rows at any time, and has a query already."""
         places = [place for place, value in enumerate(values) if value]
         return {
             "type": "bar",
@@ -89,7 +91,7 @@ class _Bars:
             "y": [values[place] for place in places],
             "width": 0.8,
             "marker": marker | {"line": {"width": 0}},
-            "customdata": [[link(**rows, **self._times[place])] for place in places],
+            "customdata": [[f"{link}&{self._times[place]}"] for place in places],
             "hovertext": [
                 f"{label(name)}: {label(describe(values[place]))}<br>{self._titles[place]}" for place in places
             ],

@@ -1,12 +1,13 @@
 """A session's charts, by step. A long session is drawn as the most telling step of each stretch."""
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 
 from dashboard.pages import formats
 from dashboard.pages.charts import Figure, label, money_axis
 from dashboard.pages.queries.timeline import Row
 
-MOST_POINTS = 240
+MOST_POINTS = 150
 MOST_MARKERS = 40
 
 
@@ -17,7 +18,7 @@ class StepCharts:
         self._rows, self._marked, self._reason, self._address = rows, marked, reason, address
 
     def scores(self, threshold: Callable[[Row], float]) -> Figure | None:
-        scored = [row for row in self._rows if row.reading.type != "user" and (row.reading.tool or row.reading.talk)]
+        scored = [row for row in self._rows if row.reading.tool or (row.reading.talk and row.reading.type != "user")]
         # One line through different types of step would zigzag, so keep to those that the trip is about.
         types = {self._rows[number].reading.type for number in self._marked} or {"tool"}
         scored = [row for row in scored if row.reading.type in types] or scored
@@ -34,7 +35,7 @@ class StepCharts:
     def cost(self, budget_usd: float | None) -> Figure | None:
         if not self._rows or not self._rows[-1].spent_usd:
             return None
-        shown = _thinned(self._rows, lambda row: row.number)
+        shown = _thinned(self._rows, attrgetter("number"))
         traces = [self._line("Spent", shown, lambda row: row.spent_usd, "series-1", formats.money)]
         if budget_usd is not None:
             traces.append(self._line("Budget", shown, lambda _: budget_usd, "danger", formats.money) | _limit("danger"))
@@ -44,7 +45,7 @@ class StepCharts:
         calls = [row for row in self._rows if row.reading.input_tokens or row.reading.output_tokens]
         if not calls:
             return None
-        shown = _thinned(calls, lambda row: row.reading.input_tokens)
+        shown = _thinned(calls, attrgetter("reading.input_tokens"))
         traces = [
             self._line("Input", shown, lambda row: row.reading.input_tokens, "series-1"),
             self._line("Output", shown, lambda row: row.reading.output_tokens, "series-2"),
@@ -87,13 +88,7 @@ class StepCharts:
         colour = f"var(--reason-{self._reason})"
         place = {"x0": self._marked[0] - 0.5, "x1": self._marked[-1] + 0.5, "yref": "paper", "y0": 0, "y1": 1}
         # The outline keeps a short stretch of a long session visible.
-        return place | {
-            "type": "rect",
-            "layer": "below",
-            "opacity": 0.2,
-            "fillcolor": colour,
-            "line": {"color": colour},
-        }
+        return place | {"layer": "below", "opacity": 0.2, "fillcolor": colour, "line": {"color": colour}}
 
 
 def _limit(colour: str) -> Figure:

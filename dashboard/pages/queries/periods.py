@@ -8,7 +8,12 @@ from itertools import pairwise
 from django.utils import timezone
 
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
-BAR_WIDTHS = [MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, DAY, 7 * DAY, 28 * DAY, 91 * DAY]
+BAR_WIDTHS = [
+    *(count * MINUTE for count in (1, 2, 5, 15, 30)),
+    *(count * HOUR for count in (1, 3, 6, 12)),
+    *(count * DAY for count in (1, 3, 7, 28, 91, 364)),
+]
+MOST_BARS = 36
 MINUTES_COUNTED = 35 * HOUR
 """Further back, `history.figures` counts by the quarter of an hour."""
 EPOCH = datetime.fromtimestamp(0, UTC)
@@ -20,7 +25,6 @@ class Period:
 
     start: datetime
     end: datetime
-    most_bars: int = 62
 
     @classmethod
     def last(cls, span: timedelta) -> "Period":
@@ -44,7 +48,7 @@ class Period:
 
     @cached_property
     def bar_width(self) -> timedelta:
-        fitting = (width for width in BAR_WIDTHS if (self.end - self.start) / width <= self.most_bars)
+        fitting = (width for width in BAR_WIDTHS if (self.end - self.start) / width <= MOST_BARS)
         return max(self._grain, next(fitting, BAR_WIDTHS[-1]))
 
     @cached_property

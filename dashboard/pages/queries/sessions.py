@@ -47,9 +47,13 @@ class SessionFilter(Filter):
         else:
             sessions = sessions.filter(self.during("started_at"))
         if given["outcome"] == "running":
-            sessions = sessions.filter(closed=False, last_at__gt=timezone.now() - IDLE)
+            # Apart, so that the index of activity finds them, whatever the order.
+            recent = Session.objects.filter(project=self.project, last_at__gt=timezone.now() - IDLE)
+            sessions = sessions.filter(closed=False, pk__in=recent.values("pk"))
         elif given["outcome"]:
             sessions = sessions.filter(OUTCOMES[given["outcome"]][1])
+        if given["reason"] or given["outcome"] not in ("", "running", "clean"):
+            sessions = sessions.filter(trip_count__gt=0)  # implied, but it lets the index of those that tripped serve
         if given["reason"]:
             sessions = sessions.filter(reason=given["reason"])
         return matching(sessions, given["q"]) if given["q"] else sessions

@@ -1,9 +1,9 @@
 """A session's journal, arranged for reading: its steps, and what the breaker did between them."""
 
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
@@ -13,6 +13,7 @@ from runguard.engine.events import Command, Configured, Reading
 from runguard.journal import Entry
 
 NoteKind = Literal["trip", "refusal", "circuit", "config", "command"]
+LOOK_BACK = 200
 
 
 class Row(Struct, gc=False):
@@ -53,13 +54,11 @@ class Timeline:
         self.rows: list[Row] = []
         self.notes: list[Note] = []
         self._configs: list[tuple[int, Layers]] = [(-1, Layers())]
-        self._numbers: dict[int, list[int]] = defaultdict(list)
         spent = 0.0
         for position, entry in enumerate(entries):
             event = entry.event
             if isinstance(event, Reading):
                 spent += event.cost_usd
-                self._numbers[event.index].append(len(self.rows))
                 self.rows.append(Row(len(self.rows), position, entry, event, spent))
             elif isinstance(event, Configured):
                 if len(self._configs) > 1:
@@ -85,9 +84,12 @@ class Timeline:
 
     def indexed(self, index: int | None, up_to: int) -> Row | None:
         """The step that the engine called `index` when the timeline had reached the number `up_to`."""
-        numbers = [] if index is None else self._numbers.get(index, [])
-        found = bisect_right(numbers, up_to)
-        return self.rows[numbers[found - 1]] if found else None
+        if index is None or not 0 <= up_to < len(self.rows):
+            return None
+        usual = up_to - (self.rows[up_to].reading.index - index)
+        # Elsewhere only if steps were dropped on the way, or two writers shared the session.
+        places = chain([usual] if 0 <= usual <= up_to else [], range(up_to, max(up_to - LOOK_BACK, -1), -1))
+        return next((self.rows[number] for number in places if self.rows[number].reading.index == index), None)
 
     def resembled(self, row: Row) -> Row | None:
         """The earlier step that this one is most like."""

@@ -1,6 +1,6 @@
 """Finds trips, and groups the recurring ones."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from django import forms
@@ -11,7 +11,6 @@ from dashboard.history.models import Agent, Trip
 from dashboard.pages.queries.filters import REASONS, Filter, choice, name
 from dashboard.pages.queries.paging import PAGE_ROWS, Page, page_of
 
-TREND_BARS = 31
 GROUP = ("agent", "reason", "subject")
 
 
@@ -69,6 +68,6 @@ class TripFilter(Filter):
         if not rows:
             return []
         agents = Agent.objects.in_bulk({row[0] for row in rows})
-        edges = replace(self.period, most_bars=TREND_BARS).edges
+        edges = self.period.edges
         trends = figures.trip_series(self.trips().filter(agent__in=agents), edges, *GROUP)
         return [TripGroup(agents[row[0]], *row[1:], trend=trends.get(row[:3], [])) for row in rows]

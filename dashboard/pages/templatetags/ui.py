@@ -43,6 +43,7 @@ def _time(when: datetime | None, describe: Callable[[datetime], str]) -> str:
 
 
 @register.simple_tag
+@cache
 def icon(name: str) -> str:
     return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
 
