@@ -1,5 +1,27 @@
+"""Feeds the banner that every page shows while alerts cannot get through."""
+
+from functools import cached_property
+
 from django.http import HttpRequest
 
+from alerts import health
+from alerts.models import Channel
 
-def banner(request: HttpRequest) -> dict:
-    return {}
+
+class Banner:
+    """Lazy, so that a fragment pays for none of it."""
+
+    def __init__(self, request: HttpRequest) -> None:
+        self.project = getattr(request, "project", None)
+
+    @cached_property
+    def stalled(self) -> list[health.Job]:
+        return [job for job in health.jobs(self.project) if job.stalled] if self.project else []
+
+    @cached_property
+    def channels(self) -> list[Channel]:
+        return health.ailing_channels(self.project) if self.project else []
+
+
+def banner(request: HttpRequest) -> dict[str, Banner]:
+    return {"alert_banner": Banner(request)}

@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote, urlsplit
 from msgspec import Struct
 
 SHORTEST_SECRET = 6
+LONGEST_PART = 2000
 ERROR_CHARS = 300
 
 

@@ -22,13 +22,13 @@ def check_url(url: str, vendor_hosts: tuple[str, ...] = ()) -> None:
         vet(url, vendor_hosts)
 
 
-def vet(url: str, vendor_hosts: tuple[str, ...] = ()) -> tuple[Url, list[str]]:
+def vet(url: str, vendor_hosts: tuple[str, ...] = (), by_operator: bool = False) -> tuple[Url, list[str]]:
     """The URL's parts and the hosts to connect to. Looking the name up again could give another answer."""
     parts = _parsed(url)
     host = (parts.host or "").strip("[]")
     if parts.scheme == "https" and host in vendor_hosts and parts.port in (None, 443):
         return parts, [host]  # the certificate proves who answers
-    private_allowed = settings.ALLOW_PRIVATE_DESTINATIONS
+    private_allowed = by_operator or settings.ALLOW_PRIVATE_DESTINATIONS
     if vendor_hosts and not private_allowed:
         raise BadAddress("url", f"The URL must start with {' or '.join(f'https://{h}/' for h in vendor_hosts)}.")
     if parts.scheme != "https" and not private_allowed:

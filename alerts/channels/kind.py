@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from msgspec.structs import replace
+
 from alerts.channels.address import Address
 from alerts.channels.message import Event, Message
 
@@ -39,6 +41,14 @@ class Kind(ABC):
     @abstractmethod
     def send(self, address: Address, envelope: Envelope) -> str | None:
         """Make one attempt, or raise a `SendError`. The result is a thread to reply in, if the service names one."""
+
+    def edited(self, address: Address, changes: dict[str, str]) -> Address:
+        """A secret that travels in requests is dropped when the URL changes, or an edit could send it anywhere."""
+        if changes.get("url", address.url) != address.url:
+            address = replace(address, token="", routing_key="")
+        elif changes.keys() & {"token", "region"} and not address.token and "url" not in changes:
+            address = replace(address, url="")  # a webhook gives way to a bot, and a URL to a region
+        return replace(address, **changes)
 
     def describe(self, address: Address) -> str:
         """What may be shown of the address."""

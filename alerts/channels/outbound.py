@@ -44,10 +44,18 @@ class Answer:
         return try_later(self.status, str(self), self.retry_after)
 
 
-def post(url: str, body: bytes, *, headers: dict[str, str] | None = None, vendor_hosts: tuple[str, ...] = ()) -> Answer:
+def post(
+    url: str,
+    body: bytes,
+    *,
+    headers: dict[str, str] | None = None,
+    vendor_hosts: tuple[str, ...] = (),
+    by_operator: bool = False,
+) -> Answer:
+    """`by_operator`: the URL is from the server's own settings, so it may be private."""
     headers = {"Content-Type": "application/json; charset=utf-8", "User-Agent": "RunGuard", **(headers or {})}
     with network_errors():
-        parts, hosts = vet(url, vendor_hosts)
+        parts, hosts = vet(url, vendor_hosts, by_operator)
         deadline = time.monotonic() + TIMEOUT_S
         *others, last = hosts[:ADDRESSES_TRIED]
         for host in others:

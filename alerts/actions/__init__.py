@@ -1,0 +1,1 @@
+"""What people do, through the pages and the API alike. Each is checked, locked and audited here."""

@@ -1,0 +1,196 @@
+from copy import copy
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+
+from alerts.actions.channels import save_channel
+from alerts.actions.incidents import LONGEST_SILENCE_S, start_silence
+from alerts.actions.rules import save_rule
+from alerts.channels.address import LONGEST_PART
+from alerts.channels.pagerduty import REGIONS
+from alerts.metrics import METRICS
+from alerts.models import Attempt, Channel, Delivery, Incident, Rule, Silence
+
+
+class Strict(serializers.ModelSerializer):
+    """A misspelt field is an error: ignored, it would leave an alert that does something else than was meant."""
+
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        if unknown := [name for name in data if name not in self.fields]:
+            raise serializers.ValidationError(dict.fromkeys(unknown, ["There is no such field."]))
+        return super().to_internal_value(data)
+
+    @property
+    def author(self) -> object:
+        return self.context["request"].user
+
+
+class OwnKey(serializers.PrimaryKeyRelatedField):
+    """The id of a row in the caller's project."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(pk_field=serializers.IntegerField(min_value=0, max_value=2**63 - 1), **options)
+
+    def get_queryset(self) -> QuerySet:
+        return super().get_queryset().filter(project=self.context["project"])
+
+
+def _secret(help_text: str) -> serializers.CharField:
+    options: dict[str, Any] = {"required": False, "allow_blank": True, "allow_null": True, "max_length": LONGEST_PART}
+    return serializers.CharField(write_only=True, help_text=help_text, **options)
+
+
+class ChannelSerializer(Strict):
+    url = _secret("Optional for PagerDuty and for a Slack bot.")
+    routing_key = _secret("PagerDuty's integration key.")
+    region = serializers.ChoiceField(list(REGIONS), write_only=True, required=False, help_text="PagerDuty's.")
+    token = _secret("A Slack bot's token, in place of `url`.")
+    conversation = _secret("The Slack channel that the bot posts to.")
+    signing_secret = _secret("A webhook's. Without it one is made, and given once, in the answer to this request.")
+
+    class Meta:
+        model = Channel
+        read_only_fields = ["destination", "health", "problem", "delivered_at", "created_at"]
+        fields = ["id", "name", "kind", "url", "routing_key", "region", "token", "conversation", "signing_secret"]
+        fields += read_only_fields
+
+    made_secret: str | None = None
+
+    def create(self, validated_data: dict[str, Any]) -> Channel:
+        return self.update(Channel(project=self.context["project"], kind=validated_data["kind"]), validated_data)
+
+    def update(self, instance: Channel, validated_data: dict[str, Any]) -> Channel:
+        if validated_data.get("kind", instance.kind) != instance.kind:
+            raise serializers.ValidationError({"kind": ["A channel's kind cannot change. Make another channel."]})
+        instance.name = validated_data.get("name", instance.name)
+        self.made_secret = save_channel(instance, validated_data, self.author)
+        return instance
+
+    def to_representation(self, instance: Channel) -> dict[str, Any]:
+        return super().to_representation(instance) | ({"signing_secret": self.made_secret} if self.made_secret else {})
+
+
+class RuleSerializer(Strict):
+    channels = OwnKey(many=True, required=False, queryset=Channel.objects.filter(removed_at=None))
+    condition = serializers.SerializerMethodField(help_text="When it fires, in words.")
+
+    class Meta:
+        model = Rule
+        exclude = ["project", "counts_from", "fresh_starts", "deleted_at"]
+        read_only_fields = ["created_at"]
+        extra_kwargs = {"agent": {"allow_null": True, "trim_whitespace": False}, "reason": {"allow_null": True}}
+
+    def get_condition(self, rule: Rule) -> str:
+        return METRICS[rule.metric].condition(rule)
+
+    def draft(self) -> Rule:
+        """The rule as it would be saved."""
+        rule = copy(self.instance) if self.instance else Rule(project=self.context["project"])
+        for name, value in self.validated_data.items():
+            if name != "channels":
+                setattr(rule, name, value or "" if name in ("agent", "reason") else value)
+        return rule
+
+    def save(self, **_: Any) -> Rule:
+        self.instance = save_rule(self.draft(), self.validated_data.get("channels"), self.author)
+        return self.instance
+
+
+class RuleDraftSerializer(RuleSerializer):
+    name = serializers.CharField(default="Preview", max_length=100)
+
+
+class FiringSerializer(serializers.Serializer):
+    agent = serializers.CharField(source="group.agent")
+    reason = serializers.CharField(source="group.reason")
+    shadow = serializers.BooleanField(source="group.shadow")
+    fired_at = serializers.DateTimeField()
+    resolved_at = serializers.DateTimeField(allow_null=True)
+    peak = serializers.FloatField()
+
+
+class RulePreviewSerializer(serializers.Serializer):
+    start = serializers.DateTimeField()
+    end = serializers.DateTimeField()
+    highest = serializers.FloatField(help_text="The value's peak, whether or not it fired.")
+    incidents = serializers.IntegerField()
+    firings = FiringSerializer(many=True, help_text="The latest 1,000.")
+
+
+class IncidentSerializer(serializers.ModelSerializer):
+    paused = serializers.SerializerMethodField(help_text="It holds its agent paused.")
+
+    class Meta:
+        model = Incident
+        exclude = ["project", "key", "pause", "state_since", "counts_from", "reminded_at"]
+        validators: list[Any] = []
+
+    def get_paused(self, incident: Incident) -> bool:
+        return bool(incident.pause) and not incident.resolved_at
+
+
+class IncidentFilter(serializers.Serializer):
+    state = serializers.ChoiceField(["open", *Incident.State.values], required=False)
+    rule = serializers.IntegerField(min_value=0, max_value=2**63 - 1, required=False)
+    storm = serializers.IntegerField(min_value=0, max_value=2**63 - 1, required=False)
+    agent = serializers.CharField(required=False, trim_whitespace=False)
+
+
+class IncidentEvidenceSerializer(serializers.Serializer):
+    facts = serializers.DictField(child=serializers.CharField())
+    example = serializers.CharField()
+    session_id = serializers.CharField(source="session.external_id", allow_null=True)
+
+
+class SilenceSerializer(Strict):
+    rule = OwnKey(required=False, allow_null=True, queryset=Rule.objects.filter(deleted_at=None))
+    duration_s = serializers.IntegerField(write_only=True, min_value=1, max_value=LONGEST_SILENCE_S)
+    active = serializers.BooleanField(read_only=True)
+
+    class Meta:
+        model = Silence
+        exclude = ["project"]
+        read_only_fields = ["author", "created_at", "expires_at"]
+
+    def create(self, validated_data: dict[str, Any]) -> Silence:
+        duration_s = validated_data.pop("duration_s")
+        return start_silence(Silence(project=self.context["project"], **validated_data), duration_s, self.author)
+
+
+class DeliveryAttemptSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Attempt
+        fields = ["started_at", "duration_s", "outcome", "detail"]
+
+
+class DeliverySerializer(serializers.ModelSerializer):
+    incident = serializers.IntegerField(source="route.incident_id", allow_null=True)
+    attempts = DeliveryAttemptSerializer(many=True, source="latest_attempts", help_text="The latest, newest first.")
+
+    class Meta:
+        model = Delivery
+        fields = ["id", "incident", "channel", "event", "state", "queued_at", "due_at", "finished_at", "attempts"]
+
+
+class DeliveryFilter(serializers.Serializer):
+    state = serializers.ChoiceField(Delivery.State.values, required=False)
+    channel = serializers.IntegerField(min_value=0, max_value=2**63 - 1, required=False)
+    incident = serializers.IntegerField(source="route__incident", min_value=0, max_value=2**63 - 1, required=False)
+
+
+class ChannelTestSerializer(serializers.Serializer):
+    delivered = serializers.BooleanField()
+    error = serializers.CharField(allow_null=True)
+
+
+class AlertWorkerSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    last_ran = serializers.DateTimeField(allow_null=True)
+    stalled = serializers.BooleanField()
+
+
+class AlertHealthSerializer(serializers.Serializer):
+    ok = serializers.BooleanField()
+    workers = AlertWorkerSerializer(many=True)
+    ailing_channels = ChannelSerializer(many=True)

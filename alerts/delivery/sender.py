@@ -1,0 +1,62 @@
+"""Makes one attempt at a channel's next message."""
+
+import logging
+import time
+
+import msgspec
+from django.db import connection
+
+from alerts.channels.address import Address, BadAddress
+from alerts.channels.failures import DestinationDead, SendError, TryLater
+from alerts.channels.kind import Envelope
+from alerts.channels.message import Message
+from alerts.delivery import leases
+from alerts.delivery.digest import digest
+from alerts.live import refresh_pages
+from alerts.vault import unseal
+
+logger = logging.getLogger(__name__)
+
+
+def send_next(channel_id: int) -> bool:
+    """Whether there was anything to attempt."""
+    lease = leases.claim(channel_id)
+    if lease:
+        attempt(lease)
+    return lease is not None
+
+
+def attempt(lease: leases.Lease) -> SendError | None:
+    """What went wrong, without secrets."""
+    release_connection()
+    address, thread, failure = Address(), None, None
+    started = time.monotonic()
+    try:
+        address = unseal(lease.sealed_address)
+        thread = lease.channel.service.send(address, _envelope(lease))
+    except SendError as error:
+        failure = error
+    except BadAddress as error:
+        failure = DestinationDead(str(error))
+    except Exception as error:  # an answer that a library chokes on; its traceback could hold the URL
+        failure = TryLater(f"{type(error).__name__}: {error}")
+    if failure:
+        failure.args = (address.redact(str(failure)),)
+        logger.warning("Alert channel %d did not take a message: %s", lease.channel.pk, failure)
+    leases.settle(lease, failure, thread, time.monotonic() - started)
+    refresh_pages(lease.channel.project_id)
+    return failure
+
+
+def release_connection() -> None:
+    """Before waiting on the network, so that slow destinations cannot drain the database's pool."""
+    if connection.vendor != "sqlite" and not connection.in_atomic_block:
+        connection.close()
+
+
+def _envelope(lease: leases.Lease) -> Envelope:
+    first = lease.deliveries[0]
+    messages = [msgspec.convert(delivery.message, Message) for delivery in lease.deliveries]
+    if len(messages) > 1:
+        return Envelope(message=digest(messages, str(lease.token)), id=str(lease.token), plain=first.plain)
+    return Envelope(message=messages[0], id=f"msg_{first.key.hex}", thread=lease.route.thread, plain=first.plain)

@@ -1,0 +1,177 @@
+"""Measures a project's rules and moves their incidents along. Any number of processes may do so at once."""
+
+from datetime import UTC, datetime, timedelta
+
+from django.utils import timezone
+
+from alerts import notices
+from alerts.announcing import announce
+from alerts.lifecycle import next_state
+from alerts.live import refresh_pages
+from alerts.metrics import METRICS
+from alerts.metrics.metric import Reading, Survey
+from alerts.metrics.stops import stops_received
+from alerts.models import Group, Incident, Rule, Silence, Watch
+from alerts.pausing import pause_agents
+from alerts.watch import locked
+from dashboard.accounts.models import Project
+from dashboard.database import update_each
+
+GAP = timedelta(seconds=60)
+"""No evaluation for this long means that the server was away. Agents get as long again to report back."""
+OVERTAKEN_WITHIN = timedelta(seconds=30)
+"""A later evaluation voids an earlier one. One that seems much later only means that the clock was set back."""
+MOST_MISSED_MOMENTS = 20
+NOTHING = Reading(0, [])
+State = Incident.State
+Readings = dict[Rule, dict[Group, Reading]]
+_MOVING = ["state", "state_since", "fired_at", "value", "peak", "summary", "silenced", "pause"]
+
+
+def evaluate(project: Project) -> None:
+    for _ in range(3):  # if rules keep changing under it, the evaluation that follows each change does the work
+        if _evaluate(project):
+            break
+    pause_agents(project)
+
+
+def _evaluate(project: Project) -> bool:
+    """False if a rule changed meanwhile. It measures before taking the lock, which on SQLite holds up ingest."""
+    seen = Watch.objects.filter(project=project).first() or Watch()
+    rules = list(project.alert_rules.filter(enabled=True, deleted_at=None))
+    counting = [rule for rule in rules if rule.metric == Rule.Metric.TRIPS]
+    now = timezone.now()
+    missed = _missed_moments(project, counting, seen.evaluated_at, now)
+    rounds = [(moment, _measure(project, counting, moment)) for moment in missed]
+    readings = _measure(project, rules, now)
+    with locked(project.pk) as watch:
+        if watch.revision != seen.revision:
+            return False
+        before = watch.evaluated_at
+        if before and now < before < now + OVERTAKEN_WITHIN:
+            return True
+        for moment, earlier in rounds if before == seen.evaluated_at else ():
+            _Round(project, watch, moment).apply(earlier, rules)
+        if before is None or abs(now - before) > GAP:
+            watch.unbroken_since = now
+        _Round(project, watch, now).apply(readings, rules)
+        watch.evaluated_at = now
+        watch.save()
+    return True
+
+
+def _missed_moments(project: Project, rules: list[Rule], last: datetime | None, now: datetime) -> list[datetime]:
+    """Arrivals that nobody evaluated before they left a window, as when the workers were down."""
+    if not rules:
+        return []
+    last = last or min(rule.counts_from for rule in rules)
+    gone = now - timedelta(seconds=min(rule.window_s for rule in rules))
+    if gone <= last:
+        return []
+    times = list(stops_received(project, last, gone).order_by("received_at").values_list("received_at", flat=True))
+    return times[:: -(len(times) // MOST_MISSED_MOMENTS + 1)][::-1]
+
+
+def _measure(project: Project, rules: list[Rule], now: datetime) -> Readings:
+    survey = Survey(project, now, rules)
+    found = {}
+    for rule in rules:
+        metric = METRICS[rule.metric]
+        since = metric.since(rule, now)
+        found[rule] = readings = metric.read(rule, survey, since)
+        for group in readings if rule.fresh_starts else ():
+            if (start := _start(rule, group, since)) > since:
+                readings[group] = metric.read(rule, survey, start).get(group, NOTHING)
+    return found
+
+
+def _start(rule: Rule, group: Group, since: datetime) -> datetime:
+    """What led to an incident that a person ended must not open the next."""
+    return max(since, datetime.fromtimestamp(rule.fresh_starts.get(group.key, 0), UTC))
+
+
+class _Round:
+    """Applies one moment's readings, under the lock."""
+
+    def __init__(self, project: Project, watch: Watch, now: datetime) -> None:
+        self.project, self.watch, self.now = project, watch, now
+        self.silences = list(Silence.objects.filter(project=project, expires_at__gt=timezone.now()))
+        self.paused = set(project.agents.filter(paused=True).values_list("name", flat=True))
+        self.moved: list[Incident] = []
+
+    def apply(self, readings: Readings, rules: list[Rule]) -> None:
+        by_key = {rule.pk: rule for rule in rules}
+        incidents = list(self.project.incidents.filter(resolved_at=None, rule__in=by_key))
+        known = set()
+        for incident in incidents:
+            incident.rule = rule = by_key[incident.rule_id]
+            if not incident.is_storm and rule in readings:
+                known.add((rule.pk, incident.group))
+                self._advance(incident, readings[rule].get(incident.group, NOTHING))
+        update_each(self.moved, _MOVING)
+        opened = Incident.objects.bulk_create(
+            self._open(rule, group, reading)
+            for rule, groups in readings.items()
+            for group, reading in groups.items()
+            if reading.value > rule.level(firing=False) and (rule.pk, group) not in known and self._trusted(rule)
+        )
+        still_open = [incident for incident in incidents + opened if incident.pk and not incident.resolved_at]
+        if announce(self.project, still_open, self.now) or opened or self.moved:
+            refresh_pages(self.project.pk)
+
+    def _trusted(self, rule: Rule) -> bool:
+        """Just after the server was away, every agent looks silent."""
+        return rule.metric != Rule.Metric.SILENT or self.now - (self.watch.unbroken_since or self.now) >= GAP
+
+    def _open(self, rule: Rule, group: Group, reading: Reading) -> Incident:
+        incident = Incident(
+            project=self.project,
+            rule=rule,
+            name=rule.name,
+            metric=rule.metric,
+            severity=rule.severity,
+            counts_from=_start(rule, group, METRICS[rule.metric].since(rule, self.now)),
+            opened_at=self.now,
+            **group._asdict(),
+        )
+        self._take_in(incident, next_state(rule, None, 0, reading.value) or State.PENDING, reading)
+        return incident
+
+    def _advance(self, incident: Incident, reading: Reading) -> None:
+        rule, before = incident.rule, [getattr(incident, name) for name in _MOVING]
+        if incident.pause == Incident.Pause.HELD and incident.agent not in self.paused:
+            incident.pause = ""
+            start_afresh(self.watch, incident, self.now)
+            notices.resolve(incident, Incident.Resolution.RESUMED, now=self.now)
+            return
+        lasted_s = (self.now - incident.state_since).total_seconds()
+        state = State.FIRING if incident.pause else next_state(rule, incident.state, lasted_s, reading.value)
+        if state is None or state == State.RESOLVED:
+            incident.value = reading.value
+            notices.resolve(incident, Incident.Resolution.RECOVERED, now=self.now)
+            return
+        self._take_in(incident, state, reading)
+        if before != [getattr(incident, name) for name in _MOVING]:
+            self.moved.append(incident)
+
+    def _take_in(self, incident: Incident, state: str, reading: Reading) -> None:
+        rule = incident.rule
+        if state != incident.state:
+            incident.state, incident.state_since = state, self.now
+        if state == State.FIRING:
+            incident.fired_at = incident.fired_at or self.now
+            if rule.pause_agent and not (incident.shadow or incident.pause):
+                incident.pause = Incident.Pause.DUE
+        incident.value = reading.value
+        if reading.value > incident.peak:
+            incident.peak, incident.summary = reading.value, METRICS[rule.metric].summary(rule, reading)
+        # An incident that spans agents stays loud while any of them is not silenced.
+        causes = {(part.agent, part.reason) for part in reading.parts} or {(incident.agent, incident.reason)}
+        incident.silenced = all(any(silence.covers(rule.pk, *cause) for silence in self.silences) for cause in causes)
+
+
+def start_afresh(watch: Watch, incident: Incident, now: datetime) -> None:
+    """From now on, only what is new counts for the incident's group. The caller saves the watch."""
+    incident.rule.fresh_starts[incident.group.key] = now.timestamp() + 1e-6
+    incident.rule.save(update_fields=["fresh_starts"])
+    watch.revision += 1

@@ -1,0 +1,1 @@
+"""Feeds other people's monitoring."""

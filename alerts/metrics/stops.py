@@ -1,0 +1,113 @@
+"""Stops in a window."""
+
+from collections import Counter, defaultdict
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.db.models import Count, Max, Min, QuerySet, Sum
+
+from alerts.metrics import metric
+from alerts.metrics.metric import Evidence, History, Metric, Part, Reading, Survey, counted, leaders
+from alerts.metrics.sliding import by_group, latest, sliding_sum
+from alerts.models import Group, Incident, Rule
+from dashboard.accounts.models import Project
+from dashboard.history.models import Session, Trip
+from dashboard.pages.formats import money, number
+from runguard.reasons import Reason
+
+NEWS_FOR = timedelta(hours=6)
+"""An older trip is imported history. A younger one may have sat in an agent's queue while the server was away."""
+
+
+class Tally(NamedTuple):
+    part: Part
+    first: datetime
+    last: datetime
+
+
+class Stops(Metric):
+    unit = "stops"
+    options = ("threshold", "window_s", "reason", "group_by_agent", "group_by_reason", "shadow", "pause_agent")
+
+    def read(self, rule: Rule, survey: Survey, since: datetime) -> dict[Group, Reading]:
+        widest, starts = survey.once(self._starts)
+        tallies = _of(rule, survey.once(_tallies, widest, ""))
+        if any(tally.first < since <= tally.last for tally in tallies):
+            # The widest window's count does not serve this one. Many rules share a query; a lone one narrows it.
+            tallies = _of(rule, survey.once(_tallies, since, "" if starts[since] > 1 else rule.agent))
+        return metric.summed(rule, (tally.part for tally in tallies if tally.last >= since))
+
+    def _starts(self, survey: Survey) -> tuple[datetime, Counter[datetime]]:
+        starts = Counter(self.since(rule, survey.now) for rule in survey.rules if rule.metric == Rule.Metric.TRIPS)
+        return min(starts), starts
+
+    def history(self, rule: Rule, start: datetime, end: datetime) -> History:
+        trips = _matching(Trip.objects.filter(project=rule.project, action="stop"), rule)
+        start, rows = latest(trips, start, "time", "agent__name", "reason", "shadow")
+        samples = by_group((metric.group_of(rule, *what), time, 1) for time, *what in rows)
+        return History(start, {group: sliding_sum(samples[group], rule.window_s) for group in samples})
+
+    def show(self, value: float) -> str:
+        return counted(value, "stop")
+
+    def condition(self, rule: Rule) -> str:
+        amount = f"More than {self.show(rule.threshold)}" if rule.threshold else "Any stop"
+        return f"{amount} in {metric.window(rule)}"
+
+    def summary(self, rule: Rule, reading: Reading) -> str:
+        shadow = sum(part.amount for part in reading.parts if part.shadow)
+        stops = counted(reading.value, "shadow stop" if shadow == reading.value else "stop")
+        agents, reasons = leaders(reading.parts, "agent"), leaders(reading.parts, "reason")
+        mixed = f", {number(shadow)} of them in shadow mode" if 0 < shadow < reading.value else ""
+        return f"{stops} of {agents} for {reasons} within {metric.window(rule)}{mixed}."
+
+    def evidence(self, incident: Incident, until: datetime) -> Evidence:
+        return stop_evidence(incident, until)
+
+
+def stops_received(project: Project, since: datetime, until: datetime) -> QuerySet[Trip]:
+    """Rules count by arrival, so that a batch that was held up still alerts, and leaves no gap behind it."""
+    stops = Trip.objects.filter(project=project, action="stop", received_at__range=(since, until))
+    return stops.exclude(time__lt=since - NEWS_FOR)
+
+
+def stop_evidence(incident: Incident, until: datetime) -> Evidence:
+    trips = _matching(stops_received(incident.project, incident.counts_from, until), incident)
+    if incident.rule.shadow != Rule.Shadow.COUNT:
+        trips = trips.filter(shadow=incident.shadow)
+    totals = trips.aggregate(stops=Count("*"), example=Max("pk"))
+    trip = Trip.objects.select_related("session__agent").filter(pk=totals["example"]).first()
+    if trip is None:
+        return Evidence()
+    sessions = Session.objects.filter(pk__in=trips.values("session")).aggregate(n=Count("*"), usd=Sum("cost_usd"))
+    facts = {
+        "Agent" if incident.agent else "Latest agent": trip.session.agent.name,
+        "Reason" if incident.reason else "Latest reason": f"{trip.reason}. {Reason(trip.reason).summary}",
+        "How often": f"{counted(totals['stops'], 'stop')} in {counted(sessions['n'], 'session')}",
+        "Cost of those sessions": money(sessions["usd"]),
+    }
+    data = {"reason": trip.reason, "stops": totals["stops"], "cost_usd": sessions["usd"], "detail": trip.detail}
+    return Evidence(facts, f"Session {trip.session.external_id}: {trip.detail}", trip.session, data)
+
+
+def _matching(trips: QuerySet[Trip], scope: Rule | Incident) -> QuerySet[Trip]:
+    trips = trips.filter(reason=scope.reason) if scope.reason else trips.exclude(reason=Reason.PAUSED)
+    return _by_agent(trips, scope.project, scope.agent)
+
+
+def _by_agent(trips: QuerySet[Trip], project: Project, name: str) -> QuerySet[Trip]:
+    return trips.filter(agent__project=project, agent__name=name) if name else trips
+
+
+def _tallies(survey: Survey, since: datetime, agent: str) -> dict[str, list[Tally]]:
+    """By agent."""
+    stops = _by_agent(stops_received(survey.project, since, survey.now), survey.project, agent)
+    rows = stops.values_list("agent__name", "reason", "shadow")
+    found = defaultdict(list)
+    for name, reason, shadow, count, first, last in rows.annotate(Count("pk"), Min("received_at"), Max("received_at")):
+        found[name].append(Tally(Part(name, count, reason, shadow), first, last))
+    return dict(found)
+
+
+def _of(rule: Rule, tallies: dict[str, list[Tally]]) -> list[Tally]:
+    return tallies.get(rule.agent, []) if rule.agent else [tally for own in tallies.values() for tally in own]
