@@ -18,7 +18,7 @@ class Strict(serializers.ModelSerializer):
 
     def to_internal_value(self, data: Any) -> dict[str, Any]:
         if unknown := [name for name in data if name not in self.fields]:
-            raise serializers.ValidationError(dict.fromkeys(unknown, ["There is no such field."]))
+            raise serializers.ValidationError({name: ["There is no such field."] for name in unknown})
         return super().to_internal_value(data)
 
     @property
