@@ -23,12 +23,15 @@ from runguard.steering import steering_message
 from runguard.values import amount, count, name_of, plain, text_of
 
 UNPRICED_REMEMBERED = 1000
+TRUNCATED = "\n[truncated by RunGuard: "
 
 
 class SessionState(Struct):
     """All that another process needs to carry on with a session. Bounded."""
 
     started: float
+    events: int = 0
+    """How many the engine has seen: of two copies, the one with more is the later."""
     assessor: Assessor = field(default_factory=Assessor)
     breaker: Breaker = field(default_factory=Breaker)
     layers: Layers | None = None
@@ -73,6 +76,9 @@ class Recorder:
             self.state.order = number
             self._apply(Command(do=do), now)
 
+    def reset(self, now: float) -> None:
+        self._apply(Command(do="reset"), now)
+
     def reconcile(self, cost_usd: float, now: float) -> None:
         if round(cost_usd, 9) > round(self.state.breaker.totals.cost_usd, 9):
             self._apply(Reconciled(cost_usd=cost_usd), now)
@@ -116,16 +122,21 @@ class Recorder:
         self.state.steered = self._steering = None
         return None if verdict is None else message or steering_message(verdict, None)
 
-    def truncated(self, tool: str, result: Any) -> Any:
-        """The result as the agent should see it: cut, with a marker, where it is text and the config says so."""
+    def result_chars(self, tool: str) -> int | None:
+        """The length to which the tool's text results are cut, if they are."""
         config = self.policy.tool(tool).config
-        tokens = config.max_single_result_tokens
-        if tokens is None or not isinstance(result, str) or not self.policy.enforces("max_single_result_tokens"):
+        if config.max_single_result_tokens is None or not self.policy.enforces("max_single_result_tokens"):
+            return None
+        return int(config.max_single_result_tokens * config.chars_per_token)
+
+    def truncated(self, tool: str, result: Any) -> Any:
+        """The result as the agent should see it: text that is too long is cut, once, with a marker."""
+        chars = self.result_chars(tool)
+        if chars is None or not isinstance(result, str) or len(result) <= chars:
             return result
-        chars = int(tokens * config.chars_per_token)
-        if len(result) <= chars:
+        if result.startswith(TRUNCATED, chars) and len(result) < chars + 100:
             return result
-        return f"{result[:chars]}\n[truncated by RunGuard: {len(result) - chars:,} more characters]"
+        return f"{result[:chars]}{TRUNCATED}{len(result) - chars:,} more characters]"
 
     def reprice(self, now: float) -> None:
         """Charge the calls that waited for the price list, if it has loaded."""
@@ -158,6 +169,7 @@ class Recorder:
         self._emit(self._judge(event, now))
 
     def _judge(self, event: Event, now: float, args: str | None = None) -> Entry:
+        self.state.events += 1
         breaker = self.state.breaker
         before = breaker.circuit.state
         verdict = breaker.apply(event, self.policy)

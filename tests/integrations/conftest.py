@@ -7,6 +7,7 @@ import runguard
 from runguard.integrations.chat.links import links
 from runguard.sdk import errors
 from runguard.sdk.run import Run
+from tests.integrations.dashboard import dashboard, dashboard_server  # noqa: F401
 from tests.integrations.scripted_model import ScriptedModel
 
 NO_TELEMETRY = {

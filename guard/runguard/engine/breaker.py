@@ -67,9 +67,7 @@ class Breaker(Struct):
                 self.totals.start(event)
             return verdict
         if isinstance(event, Command):
-            self.stopped_by_operator = event.do == "stop"
-            if event.do == "continue":
-                self._forgive()
+            self._obey(event)
         elif isinstance(event, Repriced):
             self.totals.charge(event.cost_usd)
             self._note_cost(event.index, event.cost_usd)
@@ -88,6 +86,14 @@ class Breaker(Struct):
         """May the stopped run still make its one last model call? Not when a person stopped it."""
         trip = self.circuit.trip
         return trip is not None and trip.reason != Reason.PAUSED and not self.closing_made
+
+    def _obey(self, command: Command) -> None:
+        if command.do == "reset":  # money stays spent, and an operator's stop stays in force
+            self.totals, self.costs = Totals(cost_usd=self.totals.cost_usd), HistoryDrift()
+        else:
+            self.stopped_by_operator = command.do == "stop"
+        if command.do != "stop":
+            self._forgive()
 
     def _may_close(self, attempt: Attempt) -> bool:
         allowed = attempt.closing and self.owes_closing()

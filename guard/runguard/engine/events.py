@@ -91,9 +91,9 @@ class Configured(Struct, tag="config", tag_field="is", kw_only=True, omit_defaul
 
 
 class Command(Struct, tag="command", tag_field="is", kw_only=True):
-    """An operator stops this session, or lets it continue."""
+    """An operator stops this session or lets it continue, or the program resets it."""
 
-    do: Literal["stop", "continue"]
+    do: Literal["stop", "continue", "reset"]
 
 
 class Repriced(Struct, tag="repriced", tag_field="is", kw_only=True):

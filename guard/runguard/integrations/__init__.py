@@ -11,6 +11,14 @@ INTEGRATIONS = {
     "threading": "threads",
     "openai": "openai",
     "anthropic": "anthropic",
+    "google.cloud.dialogflowcx_v3": "vertex.v3",
+    "google.cloud.dialogflowcx_v3beta1": "vertex.v3beta1",
+    "ibm_watsonx_ai.foundation_models.inference": "watsonx",
+    "semantic_kernel": "semantic_kernel.kernels",
+    "semantic_kernel.agents.chat_completion.chat_completion_agent": "semantic_kernel.agents",
+    "semantic_kernel.agents.group_chat.agent_group_chat": "semantic_kernel.group_chats",
+    "semantic_kernel.agents.orchestration.orchestration_base": "semantic_kernel.orchestrations",
+    "semantic_kernel.processes.local_runtime.local_process": "semantic_kernel.processes",
 }
 """A library's module, and the module here whose `hook(patches)` is called once that is imported."""
 

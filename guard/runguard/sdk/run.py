@@ -64,7 +64,7 @@ class Run:
             self._head = replace(self._head, labels=self._head.labels | labels, parent=parent, detached=detached)
             own = self.recorder.state if hasattr(self, "recorder") else None
             stored = SessionState.load(past.state) if alone and past is not None and past.state else None
-            if stored is not None and (own is None or stored.assessor.steps > own.assessor.steps):
+            if stored is not None and (own is None or stored.events > own.events):
                 self._start(stored, now)
             elif own is None:
                 self._start(SessionState(started=now), now)
@@ -115,6 +115,18 @@ class Run:
         if self._stops:
             self._announce()
         return reading
+
+    def prefer(self, **fields: Any) -> None:
+        """Set the fields that an integration needs, unless the program has set them."""
+        with self.lock:
+            if missing := fields.keys() - self.fields.keys() - self.client.code.keys():
+                self.fields = self.fields | {name: fields[name] for name in missing}
+                self._follow_server(time.time())
+
+    def reset(self) -> None:
+        """Forget all but the money spent."""
+        with self.lock:
+            self.recorder.reset(time.time())
 
     def refusal(self) -> Verdict | None:
         """The trip for which calls are being refused."""

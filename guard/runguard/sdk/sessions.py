@@ -1,7 +1,7 @@
 """The handle through which a program, or an integration, reports what one agent of a session does."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import copy
 from typing import Any, TypeVar
 
@@ -169,6 +169,14 @@ class Session:
         self.record(
             Step(type="handoff", via="return", agent=child.agent, to=self.agent, depth=self.depth, text=answer, ok=ok)
         )
+
+    def report(self, step: Step) -> None:
+        """Record a step that has already run elsewhere. A cap that it broke refuses the next call."""
+        step = replace(step, agent=step.agent or self.agent, depth=self.depth if step.depth is None else step.depth)
+        if self.run.refusal() is None:
+            with suppress(BreakerTripped):
+                self._admit(attempt_at(step))
+        self.record(step)
 
     def record(self, step: Step) -> None:
         """Record a finished step. A stop that it causes is raised by the next call."""

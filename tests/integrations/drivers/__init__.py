@@ -7,6 +7,8 @@ DRIVERS = {
     "openai_chat": "openai.Chat",
     "openai_responses": "openai.Responses",
     "anthropic": "anthropic.Messages",
+    "semantic_kernel": "semantic_kernel.Agent",
+    "watsonx": "watsonx.Chat",
 }
 """Imported only when a test needs them: frameworks are slow to import."""
 

@@ -1,0 +1,91 @@
+"""Which session a part of Semantic Kernel runs in."""
+
+import os
+import weakref
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import Any
+
+from runguard.integrations.patches import Wrapper
+from runguard.integrations.runs import AgentRun, trip_in
+from runguard.sdk.context import Inside, current_session
+from runguard.sdk.layers import enclosing_call
+from runguard.sdk.sessions import Session
+from runguard.sdk.wrapping import Watch, watched
+
+teams: "weakref.WeakSet[Session]" = weakref.WeakSet()
+"""The handles of group chats and orchestrations. An agent that runs in one is a speaker, not a sub-agent."""
+processes: "weakref.WeakSet[Session]" = weakref.WeakSet()
+"""The handles of processes. A function that runs in one is a step."""
+
+_ids: dict[int, str] = {}
+
+
+def directly_in(handles: "weakref.WeakSet[Session]") -> Session | None:
+    session = current_session()
+    return session if session in handles and enclosing_call() is None else None
+
+
+def conversation_of(holder: Any) -> str:
+    """An id for a history or a group chat, which have none of their own, for as long as the object lives."""
+    if id(holder) not in _ids:
+        _ids[id(holder)] = os.urandom(8).hex()
+        weakref.finalize(holder, _ids.pop, id(holder), None)
+    return _ids[id(holder)]
+
+
+def user_text(messages: Any) -> str | None:
+    """What the user says in an agent's `messages` argument, or at the end of a history."""
+    last = (messages[-1] if messages else None) if isinstance(messages, list) else messages
+    if last is None or isinstance(last, str):
+        return last
+    return str(last.content) if getattr(last, "role", None) == "user" else None
+
+
+class RunWatch(Watch):
+    """A call that is one request to an agent or a team."""
+
+    def __init__(self, run: AgentRun, handles: "weakref.WeakSet[Session] | None" = None) -> None:
+        self._run, self._handles = run, handles
+
+    async def astart(self) -> None:
+        session = await self._run.aopen()
+        if self._handles is not None:
+            self._handles.add(session)
+
+    def inside(self) -> AbstractContextManager[object]:
+        return Inside(self._run.session)
+
+    def returned(self, result: Any) -> Any:
+        items: Iterable[Any] = result if isinstance(result, list) else [result]
+        self._run.answer = "".join(map(str, items)) if self._run.nested else None
+        self._run.close()
+        return result
+
+    def raised(self, error: BaseException) -> None:
+        self._run.close(error)
+        unwrap(error)
+
+
+def unwrap(error: BaseException) -> None:
+    """Raise the trip that Semantic Kernel has wrapped in this error, if it has."""
+    trip = trip_in(error)
+    if trip is not None and trip is not error:
+        raise trip from None
+
+
+def watching(watch_for: Any, streams: bool) -> Wrapper:
+    """A wrapper for a coroutine or async generator method. `watch_for(instance, args, kwargs)` may edit `kwargs`."""
+
+    async def coroutine(wrapped: Any, instance: Any, args: Any, kwargs: Any) -> Any:
+        return await wrapped(*args, **kwargs)
+
+    async def generator(wrapped: Any, instance: Any, args: Any, kwargs: Any) -> Any:
+        items = wrapped(*args, **kwargs)
+        try:
+            async for item in items:
+                yield item
+        finally:
+            await items.aclose()
+
+    return watched(generator if streams else coroutine, lambda call, _: watch_for(*call[1:]))
