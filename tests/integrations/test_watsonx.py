@@ -28,7 +28,7 @@ def test_tool_spiral(dashboard, model):
     dashboard.install(preset="watsonx")
     base = "GDPR data retention period for customer records in the EU"
     script = model.script("Retention?", [calling(query=f"{base} {word}") for word in passage(0).split()])
-    assert stopped(Chat(model.url, lambda query: "Keep records no longer than needed.")) == "tool_spiral"
+    assert stopped(Chat(model.url, lambda query: passage("the same articles", 60))) == "tool_spiral"
     assert len(script.requests) <= 6
     assert dashboard.stops() == ["tool_spiral"]
 

@@ -43,6 +43,7 @@ class Run:
         self.lock = threading.RLock()
         self._head = Slice(agent=agent.name, session_id=session_id)
         self._snapshot = agent.snapshot
+        self._preferred: dict[str, Any] = {}
         self._stops: list[Verdict] = []
         self.recorder: Recorder
         _alive.add(self)
@@ -119,9 +120,8 @@ class Run:
     def prefer(self, **fields: Any) -> None:
         """Set the fields that an integration needs, unless the program has set them."""
         with self.lock:
-            if missing := fields.keys() - self.fields.keys() - self.client.code.keys():
-                self.fields = self.fields | {name: fields[name] for name in missing}
-                self._follow_server(time.time())
+            self._preferred = {name: value for name, value in fields.items() if name not in self.client.code}
+            self._follow_server(time.time())
 
     def reset(self) -> None:
         """Forget all but the money spent."""
@@ -141,7 +141,7 @@ class Run:
 
     def _follow_server(self, now: float) -> None:
         self._snapshot = snapshot = self.agent.snapshot
-        self.recorder.configure(self.client.layers(self.agent, self.fields), now)
+        self.recorder.configure(self.client.layers(self.agent, self._preferred | self.fields), now)
         if snapshot is not None and (order := snapshot.orders.get(self.id)):
             self.recorder.obey(order.number, order.do, now)
 

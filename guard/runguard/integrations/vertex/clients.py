@@ -35,7 +35,7 @@ def _detect_intent(wrapped: Any, client: Any, args: tuple[Any, ...], kwargs: dic
     turn = _turn(client, *args, **kwargs)
     if turn is None:
         return wrapped(*args, **kwargs)
-    with AgentRun(_session_id(turn.request.session), None, turn.user_text) as session, turn.sending(session):
+    with AgentRun(_session_id(turn.request.session)) as session, turn.sending(session):
         turn.response = wrapped(**kwargs | {"request": turn.request})
     return turn.response
 
@@ -44,7 +44,7 @@ async def _adetect_intent(wrapped: Any, client: Any, args: tuple[Any, ...], kwar
     turn = _turn(client, *args, **kwargs)
     if turn is None:
         return await wrapped(*args, **kwargs)
-    async with AgentRun(_session_id(turn.request.session), None, turn.user_text) as session:
+    async with AgentRun(_session_id(turn.request.session)) as session:
         with turn.sending(session):
             turn.response = await wrapped(**kwargs | {"request": turn.request})
     return turn.response

@@ -14,6 +14,7 @@ from runguard.sdk.sessions import Session
 CAUTIOUS_REQUEST_USD = 0.02
 """The platform bills by the request. `prices={"dialogflow-cx": {"request": ...}}` sets the real price."""
 
+SPOKEN = ("text", "audio", "dtmf", "intent")
 FULL_VIEW, BASIC_VIEW = 1, 2
 OMITTED_BY_BASIC = ("diagnostic_info", "generative_info", "data_store_connection_signals")
 
@@ -26,18 +27,10 @@ class Turn:
         self._input = type(request).pb(request).query_input
         self._view, request.response_view = request.response_view, FULL_VIEW  # no other view has the actions
 
-    @property
-    def user_text(self) -> str | None:
-        """None where the program speaks, with an event or a tool's result."""
-        kind = self._input.WhichOneof("input")
-        if kind in (None, "event", "tool_call_result"):
-            return None
-        return str(self._input.text.text or self._input.dtmf.digits or self._input.intent.intent)
-
     @contextmanager
     def sending(self, session: Session) -> Iterator[None]:
         session.run.prefer(across_turns=True)
-        self._report_client_tool(session)
+        self._report_input(session)
         call = session.begin_model(MODEL, steerable=False)
         try:
             with call.running():
@@ -51,9 +44,12 @@ class Turn:
             raise trip
 
     @contained
-    def _report_client_tool(self, session: Session) -> None:
-        asked = session.run.notes.pop("client tool", None)
-        if self._input.HasField("tool_call_result"):
+    def _report_input(self, session: Session) -> None:
+        asked, kind = session.run.notes.pop("client tool", None), self._input.WhichOneof("input")
+        if kind in SPOKEN and session.outer is not None and session.outer.hears_user:
+            said = self._input.text.text or self._input.dtmf.digits or self._input.intent.intent
+            session.record(Step(type="user", text=said))
+        elif kind == "tool_call_result":
             result = self._input.tool_call_result
             failed = result.HasField("error")
             outcome = result.error.message if failed else fields_of(result.output_parameters)
