@@ -16,7 +16,7 @@ from runguard.engine.rules.no_progress import NoProgress
 from runguard.engine.rules.pace import Pace
 from runguard.engine.rules.parallel_amplification import ParallelAmplification
 from runguard.engine.rules.repetition import Repetition
-from runguard.engine.rules.waste import NEUTRAL, PATIENT_FAILURE, RECEIPT, REPEAT, Scales, Waste
+from runguard.engine.rules.waste import NEUTRAL, NOTE, PATIENT_FAILURE, RECEIPT, REPEAT, Scales, Waste
 from runguard.engine.signals.tool_scores import ToolScores
 from runguard.engine.verdicts import Finding
 
@@ -120,7 +120,7 @@ class LoopRules(Struct):
             self.repetition.by_tool.pop(reading.name, None)
         if self.grounding.streak.count:
             self.grounding = GroundingFixation()
-        if waste is not RECEIPT:
+        if waste is not RECEIPT and waste is not NOTE:
             self.tool_failures.end_streaks()
         if self.stall.has_recovered and self.parallel.counted < self.pace.reply - 1:
             self.steered_in = None

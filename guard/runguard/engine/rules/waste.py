@@ -19,18 +19,18 @@ class Waste(NamedTuple):
     """The share of earlier waste that still counts after it."""
     repeats: bool = False
     """It tried again what had just been tried."""
-
-    @property
-    def is_progress(self) -> bool:
-        return self.keeps < 1
+    is_progress: bool = False
+    """It found something, or may have changed something."""
 
 
-NEWS = Waste(keeps=0.6)
-SLIGHT_NEWS = Waste(keeps=0.8)
-ITEM = Waste(keeps=0.5)
-RECEIPT = Waste(keeps=0.75)
+NEWS = Waste(keeps=0.6, is_progress=True)
+SLIGHT_NEWS = Waste(keeps=0.8, is_progress=True)
+ITEM = Waste(keeps=0.5, is_progress=True)
+RECEIPT = Waste(keeps=0.6, is_progress=True)
+NOTE = Waste(keeps=0.95, is_progress=True)
 NEUTRAL = Waste()
 REPEAT = Waste(1.0, repeats=True)
+HALF_REPEAT = Waste(0.5, repeats=True)
 RECHECK = Waste(0.25)
 """The same call and result, but something had changed, so it was worth a look."""
 RUT = Waste(0.75)
@@ -40,6 +40,8 @@ RETRY_ERROR = Waste(0.75)
 """A new error, from a call much like the last."""
 FAIR_FAILURE = Waste(0.5, repeats=True)
 """A known error, but for another item, or after a change."""
+ITEM_FAILURE = Waste(0.25, repeats=True)
+"""An error that names the next item of a list."""
 PATIENT_FAILURE = Waste(0.35, repeats=True)
 
 SLIGHT, SIMILAR = 0.2, 0.5
@@ -78,11 +80,13 @@ class Scales(Struct):
                 return Waste(max(CHEAPEST_POLL, min(DEAREST_POLL, POLL_S / wait)), repeats=True)
             self.rechecks = [*self.rechecks[-LOOKBACK:], index]
             return REPEAT if not changed else RUT if like in self.rechecks else RECHECK
-        if scores.outcome == "same_result":
-            return REPEAT if not changed else SLIGHT_NEWS if scores.novelty else NEUTRAL
+        if scores.fruitless:
+            if changed:
+                return SLIGHT_NEWS if scores.novelty else NEUTRAL
+            return HALF_REPEAT if scores.outcome == "related" else REPEAT
         if scores.outcome == "new":
             return SLIGHT_NEWS if scores.novelty < SLIGHT and scores.similarity < 1 else NEWS
-        return ITEM if scores.outcome == "item" else RECEIPT
+        return {"item": ITEM, "receipt": RECEIPT, "note": NOTE}[scores.outcome]
 
     def _failure(self, scores: ToolScores, like: int | None, config: BreakerConfig, pace: Pace) -> Waste:
         if not config.require_progress_check:
@@ -94,4 +98,6 @@ class Scales(Struct):
             return RETRY_ERROR if scores.similarity >= SIMILAR and not changed else NEW_ERROR
         if pace.wait_since(like):
             return PATIENT_FAILURE
+        if scores.outcome == "item" and scores.novelty:
+            return ITEM_FAILURE
         return FAIR_FAILURE if changed or scores.outcome == "item" else REPEAT

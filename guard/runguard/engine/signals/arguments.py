@@ -1,6 +1,8 @@
 """What is remembered of a call's arguments, and how two calls' arguments differ."""
 
+import re
 from itertools import groupby
+from operator import ne
 from typing import Any
 from zlib import crc32
 
@@ -20,6 +22,7 @@ STEM = 5
 BRIEF = 160
 """Arguments longer than this are a script or a document, rather than a question."""
 
+_chinese = re.compile("[\u3400-\u9fff]").findall
 _as_json = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -77,11 +80,20 @@ class Arguments(Struct, array_like=True):
             text = f"{text[:FIELD_HEAD]} {text[-FIELD_TAIL:]}"
         tokens = [token for token in tokens_of(text) if token != BREAK]
         words = list(map(crc32, tokens))
-        stems = {crc32(word[:STEM] if word.isalpha() else word) for word in split(text)}
-        self.fields[label] = Field(key, words, stems, may_be_text and any(map(bytes.isalpha, tokens)))
+        stems = {
+            crc32(word[:STEM] if word.isalpha() else word)
+            for word in (tokens if text.isascii() else _foreign_words(text))
+        }
+        plain = sum(map(bytes.isalpha, tokens))
+        self.fields[label] = Field(key, words, stems, may_be_text and 2 * plain >= len(tokens) > 0)
         self.words.update(words)
-        if not all(map(bytes.isalpha, tokens)):
+        if plain < len(tokens):
             self.figures += figures_of(text)[:FIGURES]
+
+
+def _foreign_words(text: str) -> list[bytes]:
+    """Pairs of characters straddle words, so Chinese characters, which have meanings of their own, count too."""
+    return split(text) + [character.encode() for character in _chinese(text)]
 
 
 def similarity(new: Arguments, earlier: list[Arguments]) -> float:
@@ -102,6 +114,10 @@ def similarity(new: Arguments, earlier: list[Arguments]) -> float:
 
 def is_swap(now: Field, before: Field) -> bool:
     """Is it the same text, with some words put in the place of others?"""
+    if now.stems == before.stems:
+        return False
+    if len(now.words) == len(before.words) >= 4 * sum(map(ne, now.words, before.words)):
+        return True
     kept = set(now.words).intersection(before.words)
     frame = _frame(now.words, kept)
     return None in frame and frame == _frame(before.words, kept)

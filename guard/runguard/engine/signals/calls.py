@@ -22,6 +22,8 @@ class Call(Struct, array_like=True):
     arguments: Arguments
     result: Result
     outcome: Outcome = "new"
+    swapped: bool = False
+    """It was an earlier call, with other words put in the place of some."""
 
     @property
     def content(self) -> int:

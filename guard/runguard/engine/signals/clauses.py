@@ -5,18 +5,16 @@ from zlib import crc32
 
 from runguard.engine.signals.text import UNSPACED, utf8
 
-JOINER, BREAK = b"Y", b"Z"
-"""Text is put in lower case, which frees the capitals: these two, and the rest for bytes beyond ASCII."""
+BREAK = b"Z"
+"""Text is put in lower case, which frees the capitals: one marks the end of a clause, and the rest stand for bytes beyond ASCII."""
 
 
 def _stand_in(byte: int) -> int:
     character = chr(byte)
     if byte > 127:
-        return ord("A") + byte % 23
+        return ord("A") + byte % 25
     if character.isalnum():
         return ord(character.lower())
-    if character in "_-":
-        return ord(JOINER)
     return ord("\n" if character in "\n,;|{}" else " ")
 
 
@@ -34,6 +32,11 @@ def tokens_of(text: str) -> list[bytes]:
         text = _unspaced(lambda run: f" {' '.join(run[0])} ", text)
     data = utf8(text).replace(b". ", b"\n").replace(b"\\n", b"\n")
     return data.translate(_STAND_INS).replace(b"\n", b" Z ").split()
+
+
+def is_character(token: bytes) -> bool:
+    """Is it one character of a script without spaces, and so about half a word?"""
+    return len(token) == 3 and token.isupper()
 
 
 def words_of(tokens: list[bytes]) -> set[int]:

@@ -59,8 +59,8 @@ def _is_idle(now: list[float], before: list[float], at: int, interval: Interval)
         return True
     if interval.failed and rise == 1:  # "attempt 3 of 10"
         return True
-    total = [total for total in now[at + 1 : at + 2] if total == before[at + 1]]
-    if nears(value, total + interval.goals):
+    has_total = at + 1 < len(now) and value <= now[at + 1] == before[at + 1]
+    if has_total or nears(value, interval.goals):
         return False
     seconds = interval.seconds
     return (value, rise) in interval.ticks or (seconds > 1 and min(abs(rise - seconds), abs(rise / 1000 - seconds)) < 1)

@@ -3,6 +3,8 @@
 import re
 
 _UNIT = r"(?:[mnuµ]?s|m?secs?|(?:milli)?seconds?|millis|min(?:ute)?s?)"
+_TIMING = rf"(?:(?<=[_(]){_UNIT}|[a-z]++Ms|took|elapsed|latency|duration)"
+_IS = r"""["')]?[:=]\ ?["']?"""
 _NOISE = re.compile(
     rf"""(?<![a-zA-Z0-9])(?=[A-Z]?+[a-z]*+[A-Z0-9"':=)])(?:                              # skips plain words quickly
         (?=\d)(?:
@@ -16,7 +18,8 @@ _NOISE = re.compile(
               | [a-zA-Z]{{0,24}}?(?:[a-z][A-Z]{{2}}|[A-Z]{{2}}[a-z][A-Z0-9]|[a-z][A-Z][a-z][A-Z])  # or their cases
             )[a-zA-Z0-9]*+
         )
-      | (?:(?<=[_(]){_UNIT}|[a-z]++Ms|took|elapsed|latency|duration)["')]?[:=]\ ?[\d.]+  # a duration, by its label
+      | {_TIMING}{_IS}[\d.]++(?:\ ?{_UNIT}\b)?                                           # a duration, by its label
+      | (?:id|ID|[a-z]++Id){_IS}\d{{5,}}+\b                                              # a numeric id, likewise
     )""",
     re.ASCII | re.VERBOSE,
 )

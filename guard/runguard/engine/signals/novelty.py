@@ -60,6 +60,8 @@ def _compare(comparison: Comparison, earlier: list[Call], share: float, may_be_t
     alike[TWINS:] = [old for old in alike[TWINS:] if old.is_same_call(call)][:1]
     changed = [comparison.new_figures(old) for old in alike]
     if twins := [old for old, figures in zip(alike, changed, strict=True) if not figures]:
+        for twin in twins:  # what held for both must be there to tell the next result from them
+            twin.result.details = twin.result.details or comparison.details
         return News(0.0, twins, cousins, comparison.quotes(twins[0]))
     if min(changed) == 1 and call.content >= LENGTHY:  # "About 7,882 results", and the same hits
         return News(SLIGHT, cousins=cousins)
@@ -73,4 +75,4 @@ def could_repeat(call: Call, old: Call) -> bool:
 
 def _shares_much(call: Call, old: Call) -> bool:
     mine, theirs = call.result.clauses, old.result.clauses
-    return old.content >= SUBSTANTIAL and 3 * len(mine & theirs) >= min(len(mine), len(theirs))
+    return old.content >= SUBSTANTIAL and 3 * len(mine & theirs) >= len(mine)

@@ -7,9 +7,9 @@ from runguard.engine.signals.calls import LENGTHY, SUBSTANTIAL, Call
 from runguard.engine.signals.figures import nears
 from runguard.engine.signals.novelty import News
 from runguard.engine.signals.tool_scores import Outcome
-from runguard.engine.signals.work_lists import Brief, takes_next_item
+from runguard.engine.signals.work_lists import Brief, takes_next_item, were_given
 
-RELATED, SIMILAR, NEARLY_SAME = 0.3, 0.5, 0.85
+RELATED, SIMILAR, NEARLY_SAME = 0.25, 0.5, 0.85
 
 
 class Change(NamedTuple):
@@ -22,14 +22,16 @@ class Change(NamedTuple):
     """The call just before it asked the same or got the same."""
     fields: list[tuple[Field, Field]]
     swaps: list[tuple[Field, Field]]
-    """The arguments in which unused words took the place of others."""
+    """The arguments that changed, and those of them in which words only took the place of others."""
+    unused: set[int]
+    """The words that the tool had not been given before."""
 
     @classmethod
     def of(cls, call: Call, last: Call, peers: list[Call], similarity: float, follows_on: bool) -> "Change":
         fields = call.arguments.changes_from(last.arguments)
         unused = call.arguments.words.difference(*[old.arguments.words for old in peers])
-        swaps = [pair for pair in fields if not unused.isdisjoint(pair[0].words) and is_swap(*pair)]
-        return cls(call, last, similarity, follows_on, fields, swaps)
+        swaps = [pair for pair in fields if is_swap(*pair)]
+        return cls(call, last, similarity, follows_on, fields, swaps, unused)
 
     @property
     def only_swaps(self) -> bool:
@@ -37,8 +39,12 @@ class Change(NamedTuple):
 
     @property
     def fills_a_form(self) -> bool:
-        """The same call with another subject. Amid rewordings, a swapped word is one more rewording."""
-        return self.only_swaps and self.last.outcome != "same_result"
+        """The same call with another subject. Amid rewordings, a single swap is one more rewording."""
+        return self.only_swaps and (self.last.swapped or not self.goes_on)
+
+    @property
+    def goes_on(self) -> bool:
+        return self.last.outcome in ("same_result", "related")
 
     @property
     def texts(self) -> list[Field]:
@@ -55,7 +61,21 @@ def outcome_of(change: Change, news: News, brief: Brief, earlier: list[Call]) ->
         return "same_result" if _rewords_a_search(change, news) else "new"
     if change.only_swaps and not news.quotes and (outcome := _counted(change, brief, earlier)):
         return outcome
-    return "same_result" if _asks_again(change, news) else "receipt"
+    if call.content >= SUBSTANTIAL:
+        return "same_result" if _gets_the_same_answer(change, news) else "receipt"
+    if outcome := _rewords_a_question(change, brief, earlier):
+        return outcome
+    return "note" if _is_note(change, earlier) else "receipt"
+
+
+def _is_note(change: Change, earlier: list[Call]) -> bool:
+    if (
+        len(change.call.arguments.fields) > 1
+        or not change.texts
+        or (change.only_swaps and change.similarity >= SIMILAR)
+    ):
+        return False
+    return sum(old.outcome == "new" for old in earlier if old.tool == change.call.tool) <= 1
 
 
 def _rewords_a_search(change: Change, news: News) -> bool:
@@ -78,22 +98,31 @@ def _counted(change: Change, brief: Brief, earlier: list[Call]) -> Outcome | Non
         unchanged = [field for field in call.arguments.fields.values() if field in last.arguments.fields.values()]
         labelled = len(change.fields) > 1 and any(field.is_text and len(field.words) > 1 for field in unchanged)
         return "same_result" if labelled else None
-    fuller = [old for old in earlier[1:3] if old.tool == call.tool and old.result.length > call.result.length + 2]
+    fuller = [old for old in earlier[1:3] if old.tool == call.tool and old.result.length > call.result.length + 3]
     past_the_end = last.outcome == "same_result" or any(old.ok for old in fuller)
     return "same_result" if past_the_end else None
 
 
-def _asks_again(change: Change, news: News) -> bool:
-    """The shorter the result, the more the calls must have in common: unrelated writes all get "ok"."""
-    call, last = change.call, change.last
-    if call.content >= SUBSTANTIAL:
-        if news.quotes and (change.only_swaps or last.outcome == "receipt"):
-            return False
-        if call.content >= LENGTHY and call.arguments.is_brief and len(change.texts) <= 1:
-            return True
-        return change.similarity >= SIMILAR and not (change.fills_a_form and call.content < LENGTHY)
-    if len(change.texts) > 1 or change.fills_a_form or not change.follows_on:
+def _gets_the_same_answer(change: Change, news: News) -> bool:
+    call = change.call
+    is_question = call.arguments.is_brief and len(change.texts) <= 1
+    if news.quotes and (change.only_swaps or change.last.outcome == "receipt" or not is_question):
         return False
-    if call.arguments.is_brief:
-        return change.similarity >= SIMILAR
-    return similarity(call.arguments, [last.arguments]) >= NEARLY_SAME
+    if call.content < LENGTHY:
+        return change.similarity >= SIMILAR and (change.goes_on or not change.only_swaps)
+    return is_question or change.similarity >= SIMILAR
+
+
+def _rewords_a_question(change: Change, brief: Brief, earlier: list[Call]) -> Outcome | None:
+    """With a short result the arguments must tell, since unrelated writes all get "ok"."""
+    arguments = change.call.arguments
+    if len(change.texts) > 1 or change.fills_a_form or not change.follows_on:
+        return None
+    if not arguments.is_brief:
+        return "same_result" if similarity(arguments, [change.last.arguments]) >= NEARLY_SAME else None
+    if change.unused and were_given(change.unused, brief, earlier) and not change.goes_on:
+        return None
+    names_a_new_number = not set(arguments.figures) <= set(change.last.arguments.figures)
+    if change.similarity >= SIMILAR and not names_a_new_number:
+        return "same_result"
+    return "related" if change.goes_on and change.similarity >= RELATED else None

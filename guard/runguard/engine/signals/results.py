@@ -5,16 +5,16 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from runguard.engine.signals.clauses import clauses_of, tokens_of, wording_of, words_of
+from runguard.engine.signals.clauses import clauses_of, is_character, tokens_of, wording_of, words_of
 from runguard.engine.signals.figures import figures_of
 from runguard.engine.signals.noise import count_noise
 from runguard.engine.signals.text import digest, utf8
 
 HEAD, TAIL = 384, 256
 HASHED = 1 << 18
-IDS_AS_CONTENT = 4
+IDS_AS_CONTENT = 6
 
-_without_labels = re.compile(r"""\b\w++["']?[:=]""").sub
+_without_labels = re.compile(r"""\b\w++\\?["']?[:=]""").sub
 
 
 class Details(Struct, array_like=True):
@@ -55,10 +55,16 @@ class Result(Struct, array_like=True):
         figures = figures_of(steady)
         if noise >= max(IDS_AS_CONTENT, len(own)):  # where ids are all that it holds, they are what was asked for
             figures.append(self.ends)
-        content = own if len(own) < 12 else own & words_of(tokens_of(_without_labels(" ", steady[: HEAD + TAIL])))
         layout = crc32(utf8(steady).translate(None, b"0123456789"))
-        self.details = Details(figures, layout, len(content), 2 * len(b"".join(tokens)) < len(steady))
+        self.details = Details(figures, layout, _content(steady, quoted), 2 * len(b"".join(tokens)) < len(steady))
         return own, [token for token in tokens if not token.isalpha()]
+
+
+def _content(text: str, quoted: set[int]) -> int:
+    words = {
+        word for word in wording_of(tokens_of(_without_labels(" ", text[: HEAD + TAIL]))) if crc32(word) not in quoted
+    }
+    return len(words) - sum(map(is_character, words)) // 2
 
 
 def cut(text: str, head: int = HEAD) -> tuple[str, int]:

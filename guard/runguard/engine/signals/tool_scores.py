@@ -4,13 +4,15 @@ from typing import Literal
 
 from msgspec import Struct
 
-Outcome = Literal["new", "item", "receipt", "repeat", "same_result"]
+Outcome = Literal["new", "item", "receipt", "note", "repeat", "same_result", "related"]
 """
 new: the result told something new.
 item: a known result, for the next item of a list.
 receipt: a known result such as "ok", for a different call: what writes get.
+note: a receipt from a tool that takes one text and never answers anything else.
 repeat: the same call, and the same result.
 same_result: a changed call, and the same result or nearly.
+related: the same short result, for a loosely related call amid rewordings.
 """
 
 
@@ -28,4 +30,4 @@ class ToolScores(Struct, kw_only=True, omit_defaults=True):
     @property
     def fruitless(self) -> bool:
         """Did it repeat earlier work and bring nothing new?"""
-        return self.outcome in ("repeat", "same_result")
+        return self.outcome in ("repeat", "same_result", "related")

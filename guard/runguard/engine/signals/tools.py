@@ -72,7 +72,10 @@ class ToolMemory(Struct):
         elif kin:
             alike = similarity(call.arguments, [old.arguments for old in kin])
             follows_on = kin[0] is self.calls[0] or scores.across >= SIMILAR
-            scores.outcome = outcome_of(Change.of(call, kin[0], peers, alike, follows_on), news, self.brief, self.calls)
+            change = Change.of(call, kin[0], peers, alike, follows_on)
+            scores.outcome, call.swapped = outcome_of(change, news, self.brief, self.calls), change.only_swaps
+            if news.quotes and scores.outcome == "item":
+                scores.novelty = SLIGHT
             scores.like, scores.similarity = kin[0].index, round(alike, 2)
         elif peers:
             scores.like, scores.similarity = peers[0].index, round(similarity(call.arguments, [peers[0].arguments]), 2)

@@ -36,16 +36,21 @@ class Comparison(NamedTuple):
             return False
         if before.details is not None and self.details.layout == before.details.layout:
             return True
-        changed = self.call.arguments.words ^ old.arguments.words
-        if changed.isdisjoint(now.words ^ before.words):
+        quoted = (now.words - before.words) & self.call.arguments.words
+        quoted |= (before.words - now.words) & old.arguments.words
+        if not quoted or self.call.is_same_call(old):
             if before.details is None:
-                return self.own_words <= before.words and abs(now.length - before.length) <= 1
-            shuffled = self.details.content >= SUBSTANTIAL and not self.details.is_drawn
-            return now.clauses == before.clauses and (shuffled or self.details.figures != before.details.figures)
+                return now.clauses == before.clauses or (
+                    self.own_words <= before.words and abs(now.length - before.length) <= 3
+                )
+            return now.clauses == before.clauses and self.details.content >= SUBSTANTIAL and not self.details.is_drawn
         cut_short = not self.call.ok and len(self.own_words) >= 8  # an error may quote half a word
         if len(self.own_words - before.words) > cut_short:
             return now.clauses == before.clauses
-        return abs(now.length - before.length) <= 2 * len(changed)
+        return (
+            abs(now.length - before.length)
+            <= 2 * len(quoted) + len(self.call.arguments.words ^ old.arguments.words) // 2
+        )
 
     def new_figures(self, old: Call) -> int:
         """How many numbers are news, beside a result in the same words."""

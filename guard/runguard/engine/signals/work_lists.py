@@ -36,10 +36,15 @@ def takes_next_item(swap: tuple[Field, Field], last: Call, brief: Brief, earlier
         return False
     if last.outcome == "item":
         return True
-    if last.outcome == "same_result" and swap[0].is_text and now & before:  # a question also borrows the user's words
+    if (
+        last.outcome == "same_result" and not last.swapped and swap[0].is_text and now & before
+    ):  # a question also borrows the user's words
         return False
-    unexplained = brief.words.unknown(now ^ before)
+    return were_given(now ^ before, brief, earlier)
+
+
+def were_given(words: set[int], brief: Brief, earlier: list[Call]) -> bool:
+    unexplained = brief.words.unknown(words)
     for old in earlier:
-        if old.outcome == "new":
-            unexplained -= (unexplained & old.result.words) - old.arguments.words
+        unexplained -= (unexplained & old.result.words) - old.arguments.words
     return not unexplained

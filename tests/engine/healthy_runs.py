@@ -1,0 +1,175 @@
+"""Runs that repeat themselves for good reasons. None may be stopped."""
+
+import json
+import uuid
+from random import Random
+
+from tests.engine.stuck_runs import HITS, UNRELATED_WORDINGS, long_hit
+from tests.engine.tool_runs import call, fail, run_of
+
+DICE = Random(7)
+NAMES = [first + last for first in ("ash", "bel", "cor", "dun", "elm", "fen") for last in ("by", "ford", "ham", "ton")]
+SERIALS = [f"SN-{number}" for number in DICE.sample(range(10_000, 99_999), 30)]
+IDS = [str(uuid.UUID(int=DICE.getrandbits(128))) for _ in range(200)]
+ERRANDS = ["buy milk", "call the dentist", "water the ferns", "renew the passport", "book a table", "buy stamps"]
+ERRANDS += ["pay the gas bill", "return the ladder", "call the bank", "clean the oven", "walk the dog", "fix the gate"]
+LONG_RECEIPT = (
+    "Your message was accepted for delivery. It usually arrives within minutes, though some providers hold mail "
+    "from new senders for review. Bounces appear under activity, where you can also resend or cancel anything queued."
+)
+
+
+def flat(laps):
+    return [step for lap in laps for step in lap]
+
+
+def board(row, column):
+    return "\n".join("".join("@" if (r, c) == (row, column) else "." for c in range(12)) for r in range(12))
+
+
+def long_list():
+    paths = [f"src/{name}/{other}.py" for name in NAMES[:5] for other in NAMES]
+    edits = [call("sh", "", command=f"sed -i 's/colour/color/' {path}") for path in paths]
+    return run_of("Fix the spelling.", call("sh", "\n".join(paths), command="git ls-files"), *edits)
+
+
+def pages_of_ids():
+    pages = [json.dumps({"ids": IDS[page * 10 : page * 10 + 10]}) for page in range(20)]
+    return run_of("List them all.", *[call("list", page, page=number) for number, page in enumerate(pages)])
+
+
+def queue():
+    laps = [[call("next_job", json.dumps({"job": job})), call("finish", "ok", job=job)] for job in IDS[:25]]
+    return run_of("Drain the queue.", *flat(laps))
+
+
+def write_then_check():
+    laps = [
+        [call("write", "ok", path=f"{name}.md", text=long_hit(number)), call("lint", "All checks passed")]
+        for number, name in enumerate(NAMES)
+    ]
+    return run_of("Write the guides.", *flat(laps))
+
+
+def edit_and_check_in_one_batch():
+    checks = [call("lint", "clean"), call("types", "no issues"), call("build", "built")]
+    edits = [call("write", "ok", path=f"{name}.md", text=long_hit(number)) for number, name in enumerate(NAMES)]
+    return run_of("Write the guides.", *[[edit, *checks] for edit in edits])
+
+
+def debugging():
+    laps = [
+        [call("edit", "ok", old=HITS[n % 5][:40], new=long_hit(n)[:60]), fail("test", "FAILED test_total: 41 != 42")]
+        for n in range(7)
+    ]
+    return run_of("Fix the test.", *flat(laps), call("test", "1 passed"))
+
+
+def growing_log():
+    lines = [long_hit(number)[:70] for number in range(80)]
+    return run_of("Watch the build.", *[call("log", "\n".join(lines[:count]), job=3) for count in range(60, 80)])
+
+
+def change_in_the_middle():
+    before, after = "\n".join(map(long_hit, range(3))), "\n".join(map(long_hit, range(3, 6)))
+    return run_of("Page through.", *[call("next", f"{before}\nShowing {name}\n{after}") for name in NAMES])
+
+
+def counts_in_an_envelope():
+    shell = {"engine": "warehouse", "cached": False, "truncated": False, "columns": ["count"], "warnings": []}
+    shell |= {"dialect": "standard", "role": "analyst", "region": "europe", "state": "finished"}
+    filters = [" and ".join(f"{name} is null" for name in DICE.sample(NAMES[:6], n % 3 + 1)) for n in range(16)]
+    counts = {where: DICE.randrange(2, 9000) for where in filters}
+    calls = [call("sql", json.dumps(shell | {"rows": [[n]]}), q=f"count where {where}") for where, n in counts.items()]
+    return run_of("Profile the table.", *calls)
+
+
+def backoff():
+    failures = [fail("fetch", "429 Too Many Requests", takes=2**attempt, url="/rates") for attempt in range(7)]
+    return run_of("Get the rates.", *failures, call("fetch", "1.17", url="/rates"))
+
+
+def slow_polls():
+    lap = [call("sleep", "done", takes=20, seconds=20), call("status", "running", job="etl")]
+    return run_of("Wait for the job.", *lap * 30, call("status", "finished", job="etl"))
+
+
+HEALTHY = {
+    "a long list, silently": long_list(),
+    "lookups that find nothing": run_of(f"Check {', '.join(SERIALS)}", *[call("recalls", "[]", sn=s) for s in SERIALS]),
+    "lookups that fail": run_of(
+        f"Check {', '.join(SERIALS[:9])}", *[fail("recalls", f"{s} is unknown", sn=s) for s in SERIALS[:9]]
+    ),
+    "items from nowhere": run_of("Tidy up.", *[call("archive", "ok", id=item) for item in IDS[:40]]),
+    "numbered rows": run_of("Clear the sheet.", *[call("clear", "ok", row=row) for row in range(1, 40)]),
+    "numbered files": run_of("Make them.", *[call("sh", "", command=f"touch part{n}.txt") for n in range(30)]),
+    "errands": run_of("Note my errands.", *[call("add", "Added.", title=errand) for errand in ERRANDS]),
+    "errands, quoted": run_of("Note them.", *[call("add", f"Added '{errand}'.", title=errand) for errand in ERRANDS]),
+    "notes in Chinese": run_of(
+        "记下来。",
+        *[
+            call("note", "已保存", text=text)
+            for text in [
+                "周一开会",
+                "给妈妈打电话",
+                "买牛奶和鸡蛋",
+                "续签护照",
+                "修理水龙头",
+                "预订餐厅",
+                "交电费",
+                "周五体检",
+            ]
+        ],
+    ),
+    "long receipts": run_of(
+        "Write to everyone.",
+        *[call("mail", LONG_RECEIPT, to=name, text=text) for name, text in zip(NAMES, ERRANDS, strict=False)],
+    ),
+    "receipts in an envelope": run_of(
+        "Note these.",
+        *[
+            call("note", json.dumps(dict.fromkeys(NAMES, True) | {"message": "Saved"}), text=text)
+            for text in UNRELATED_WORDINGS
+        ],
+    ),
+    "pages of ids": pages_of_ids(),
+    "a queue": queue(),
+    "a percentage": run_of("Wait.", *[call("status", f"copying, {done}% done") for done in range(40, 70)]),
+    "a count with a total": run_of("Wait.", *[call("status", f"{done} of 500 rows") for done in range(30)]),
+    "a countdown": run_of("Empty it.", *[call("pop", f"{left} left") for left in range(30, 0, -1)]),
+    "a count to the user's goal": run_of("Set it to 25.", *[call("plus", f"Quantity: {n}") for n in range(1, 26)]),
+    "day after day": run_of("Go on.", *[call("next_day", f"Showing 2027-03-{day:02}") for day in range(1, 29)]),
+    "a progress bar": run_of("Wait.", *[call("status", f"[{'#' * done:<20}]") for done in range(20)]),
+    "a board": run_of(
+        "Reach the corner.",
+        *[call("move", board(0, n), to="right") for n in range(12)],
+        *[call("move", board(n, 11), to="down") for n in range(1, 12)],
+    ),
+    "figures in a template": run_of(
+        "Compare.", *[call("stock", f"{HITS[0]} {HITS[1]} In store: {DICE.randrange(900)}.", shop=n) for n in NAMES]
+    ),
+    "counts in an envelope": counts_in_an_envelope(),
+    "a growing log": growing_log(),
+    "a change in the middle": change_in_the_middle(),
+    "write, then check": write_then_check(),
+    "edit and check in one batch": edit_and_check_in_one_batch(),
+    "debugging": debugging(),
+    "batches of grants": run_of(
+        "Let the new staff in.",
+        *[
+            [
+                call("grant", json.dumps({"door": door, "badge": b, "state": "active"}), door=door, badge=b)
+                for b in range(70, 78)
+            ]
+            for door in range(1, 7)
+        ],
+    ),
+}
+NEED_TIMES = {"backoff": backoff(), "slow polls": slow_polls()}
+NEED_MODEL_STEPS = {
+    "one mistake in a whole batch": run_of(
+        "Total the shops.",
+        [fail("sales", "period must be a week", shop=name, period="lately") for name in NAMES],
+        [call("sales", str(DICE.randrange(9000)), shop=name, period="W09") for name in NAMES],
+    ),
+}
