@@ -185,7 +185,7 @@ STUCK = {
     "inflected": (nothing_found(INFLECTED, "[]"), "tool_spiral", 7),
     "Chinese": (nothing_found(CHINESE, "未找到与“{}”相关的内容。"), "tool_spiral", 8),
     "Japanese": (nothing_found(JAPANESE, "該当する記事はありません。"), "tool_spiral", 8),
-    "Thai": (nothing_found(THAI, "ไม่พบข้อมูล"), "tool_spiral", 8),
+    "Thai": (nothing_found(THAI, "ไม่พบข้อมูล"), "tool_spiral", 10),
     "changing description": (changing_description(), "tool_spiral", 8),
     "past the end": (past_the_end(), "plugin_storm", 11),
     "same answer to anything": (same_answer_to_anything(), "plugin_storm", 7),

@@ -150,7 +150,7 @@ class LoopFields:
         per_tool=True,
     )
     stall_limit: int = setting(
-        6,
+        7,
         "Wasted replies before stopping",
         "Model replies that bring nothing new, in any mix, at which the run is stopped. The model is told halfway. "
         "Progress wears the count down.",

@@ -8,6 +8,7 @@ from runguard.engine.rules.waste import DEAREST_POLL, Waste
 from runguard.engine.verdicts import Finding
 from runguard.reasons import Reason
 
+STEER_AT = 0.39
 RECOVERED = 1.0
 LATEST, MOST = 5, 0.7
 
@@ -39,5 +40,5 @@ class NoProgress(Struct):
     def finding(self, subject: str, config: BreakerConfig) -> Finding | None:
         streak, limit = self.streak, config.stall_limit
         detail = f"{streak.calls} recent steps repeated earlier ones or failed, with little or no progress between."
-        action = streak.action(limit / 2, limit)
+        action = streak.action(limit * STEER_AT, limit)
         return streak.finding(Reason.NO_PROGRESS, action, detail, "stall_limit", limit, subject)

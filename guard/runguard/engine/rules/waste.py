@@ -23,8 +23,8 @@ class Waste(NamedTuple):
     """It found something, or may have changed something."""
 
 
-NEWS = Waste(keeps=0.6, is_progress=True)
-SLIGHT_NEWS = Waste(keeps=0.8, is_progress=True)
+NEWS = Waste(keeps=0.5, is_progress=True)
+SLIGHT_NEWS = Waste(keeps=0.9, is_progress=True)
 ITEM = Waste(keeps=0.5, is_progress=True)
 RECEIPT = Waste(keeps=0.6, is_progress=True)
 NOTE = Waste(keeps=0.95, is_progress=True)

@@ -9,7 +9,7 @@ from zlib import crc32
 import msgspec
 from msgspec import Struct
 
-from runguard.engine.signals.clauses import BREAK, tokens_of
+from runguard.engine.signals.clauses import plainly
 from runguard.engine.signals.figures import figures_of
 from runguard.engine.signals.text import digest, overlap, split
 
@@ -23,6 +23,7 @@ BRIEF = 160
 """Arguments longer than this are a script or a document, rather than a question."""
 
 _chinese = re.compile("[\u3400-\u9fff]").findall
+_joins_words = re.compile(r"[/_=.\\]\w").search
 _as_json = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -34,6 +35,19 @@ class Field(Struct, array_like=True):
     stems: set[int]
     is_text: bool
     """It holds words, rather than a number, an id or a flag."""
+    is_phrase: bool = False
+    """It is several plain words, rather than a name, a path or code."""
+
+    @classmethod
+    def of(cls, key: int, text: str, may_be_text: bool) -> "Field":
+        tokens = plainly(text).split()
+        words = list(map(crc32, tokens))
+        if not may_be_text:
+            return cls(key, words, set(words), False)
+        spelled = tokens if text.isascii() else _foreign_words(text)
+        stems = {crc32(word[:STEM] if word.isalpha() else word) for word in spelled}
+        is_text = 2 * sum(map(bytes.isalpha, tokens)) >= len(tokens) > 0
+        return cls(key, words, stems, is_text, is_text and len(tokens) > 1 and not _joins_words(text))
 
 
 ABSENT = Field(0, [], set(), False)
@@ -50,16 +64,22 @@ class Arguments(Struct, array_like=True):
 
     @classmethod
     def of(cls, args: Any) -> "Arguments":
-        arguments = cls(0, {}, set(), [], 0)
+        key = chars = 0
+        fields: dict[int, Field] = {}
+        words: set[int] = set()
+        figures: list[float] = []
         for name, value in args.items() if isinstance(args, dict) else [("", args)]:
             text = value if isinstance(value, str) else _as_json(value).decode()
-            label = digest(name)
-            key = digest(text[:HASHED]) + len(text)
-            arguments.key += key * (label | 1) % (1 << 32)
-            arguments.chars += len(text)
-            if len(arguments.fields) < FIELDS:
-                arguments._read(label, key, text, isinstance(value, str | list | dict))
-        return arguments
+            label, text_key = digest(name), digest(text[:HASHED]) + len(text)
+            key += text_key * (label | 1) % (1 << 32)
+            chars += len(text)
+            if len(fields) < FIELDS:
+                if len(text) > FIELD_HEAD + FIELD_TAIL:
+                    text = f"{text[:FIELD_HEAD]} {text[-FIELD_TAIL:]}"
+                field = fields[label] = Field.of(text_key, text, isinstance(value, (str, list, dict)))
+                words.update(field.words)
+                figures += figures_of(text)[:FIGURES]
+        return cls(key, fields, words, figures, chars)
 
     @property
     def is_brief(self) -> bool:
@@ -74,21 +94,6 @@ class Arguments(Struct, array_like=True):
         """Each argument that differs, beside what it was."""
         pairs = [(self.fields.get(name, ABSENT), old.fields.get(name, ABSENT)) for name in self.fields | old.fields]
         return [(now, before) for now, before in pairs if now.key != before.key]
-
-    def _read(self, label: int, key: int, text: str, may_be_text: bool) -> None:
-        if len(text) > FIELD_HEAD + FIELD_TAIL:
-            text = f"{text[:FIELD_HEAD]} {text[-FIELD_TAIL:]}"
-        tokens = [token for token in tokens_of(text) if token != BREAK]
-        words = list(map(crc32, tokens))
-        stems = {
-            crc32(word[:STEM] if word.isalpha() else word)
-            for word in (tokens if text.isascii() else _foreign_words(text))
-        }
-        plain = sum(map(bytes.isalpha, tokens))
-        self.fields[label] = Field(key, words, stems, may_be_text and 2 * plain >= len(tokens) > 0)
-        self.words.update(words)
-        if plain < len(tokens):
-            self.figures += figures_of(text)[:FIGURES]
 
 
 def _foreign_words(text: str) -> list[bytes]:

@@ -6,9 +6,6 @@ from runguard.engine.signals.arguments import Arguments
 from runguard.engine.signals.results import Result
 from runguard.engine.signals.tool_scores import Outcome
 
-SUBSTANTIAL, LENGTHY = 12, 22
-"""The words of content from which a result is an answer rather than a receipt: perhaps, and surely."""
-
 
 class Call(Struct, array_like=True):
     index: int

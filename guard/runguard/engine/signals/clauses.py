@@ -3,10 +3,10 @@
 import re
 from zlib import crc32
 
-from runguard.engine.signals.text import UNSPACED, utf8
+from runguard.engine.signals.text import UNSPACED
 
 BREAK = b"Z"
-"""Text is put in lower case, which frees the capitals: one marks the end of a clause, and the rest stand for bytes beyond ASCII."""
+"""Lower case frees the capitals: this one marks the end of a clause, and the others stand for non-ASCII bytes."""
 
 
 def _stand_in(byte: int) -> int:
@@ -25,17 +25,23 @@ _foreign_marks = re.compile("[\xa0-\xbf\u2000-\u206f\u3000-\u303f\uff01-\uff0f\u
 _unspaced = re.compile(f"[{UNSPACED}]+").sub
 
 
-def tokens_of(text: str) -> list[bytes]:
-    """The words, with `BREAK` between clauses. In scripts without spaces, each character is a word."""
+def plainly(text: str) -> bytes:
+    """Words between spaces, and a clause to a line. In scripts without spaces, each character is a word."""
     if not text.isascii():
         text = _foreign_marks(" ", _foreign_breaks("\n", text.lower()))
         text = _unspaced(lambda run: f" {' '.join(run[0])} ", text)
-    data = utf8(text).replace(b". ", b"\n").replace(b"\\n", b"\n")
-    return data.translate(_STAND_INS).replace(b"\n", b" Z ").split()
+    if "\\" in text:  # text inside JSON
+        text = text.replace("\\n", "\n")
+    return text.encode("utf-8", "replace").replace(b". ", b"\n").translate(_STAND_INS)
+
+
+def tokens_of(text: str) -> list[bytes]:
+    """The words, with `BREAK` between clauses."""
+    return plainly(text).replace(b"\n", b" Z ").split()
 
 
 def is_character(token: bytes) -> bool:
-    """Is it one character of a script without spaces, and so about half a word?"""
+    """Is it one character of a script without spaces, and so only part of a word?"""
     return len(token) == 3 and token.isupper()
 
 
@@ -45,12 +51,8 @@ def words_of(tokens: list[bytes]) -> set[int]:
     return words
 
 
-def wording_of(tokens: list[bytes]) -> list[bytes]:
-    """Only the words with no digit in them: ids and figures do not change the wording."""
-    return list(filter(bytes.isalpha, tokens))
-
-
-def clauses_of(wording: list[bytes]) -> set[int]:
-    clauses = set(map(crc32, b"".join(wording).split(BREAK)))
+def clauses_of(tokens: list[bytes]) -> set[int]:
+    """Words with a digit in them are left out: ids and figures do not change the wording."""
+    clauses = set(map(crc32, b"".join(filter(bytes.isalpha, tokens)).split(BREAK)))
     clauses.discard(0)
     return clauses

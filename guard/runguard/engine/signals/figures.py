@@ -8,6 +8,8 @@ from runguard.engine.signals.text import digest
 
 KEPT = 48
 GOAL_REACH = 100
+REFERENCE = 1000
+"""In an error, a number this large names the incident rather than counting anything."""
 
 _numbers = re.compile(r"\d(?:\d{3}-\d\d-\d\d|\d{0,14}(?:\.\d{1,9})?%?)", re.ASCII).findall
 
@@ -28,6 +30,8 @@ class Interval(NamedTuple):
 def figures_of(text: str) -> list[float]:
     """The numbers in order. The middle of a long row is one checksum."""
     found = _numbers(text)
+    if not found:
+        return []
     if len(found) > KEPT:
         middle = slice(KEPT // 2, -KEPT // 2)
         found[middle] = [str(digest(" ".join(sorted(found[middle]))))]
@@ -57,7 +61,7 @@ def _is_idle(now: list[float], before: list[float], at: int, interval: Interval)
     value, rise = now[at], now[at] - before[at]
     if value in interval.quoted and before[at] in interval.quoted:
         return True
-    if interval.failed and rise == 1:  # "attempt 3 of 10"
+    if interval.failed and (rise == 1 or min(value, before[at]) >= REFERENCE):  # "attempt 3 of 10", "ref 48213"
         return True
     has_total = at + 1 < len(now) and value <= now[at + 1] == before[at + 1]
     if has_total or nears(value, interval.goals):

@@ -1,19 +1,22 @@
 """How much of a result is new, and which earlier results it repeats."""
 
+from itertools import islice
 from typing import NamedTuple
 
-from runguard.engine.signals.calls import LENGTHY, SUBSTANTIAL, Call
-from runguard.engine.signals.clauses import clauses_of, tokens_of, wording_of
+from runguard.engine.signals.calls import Call
+from runguard.engine.signals.clauses import clauses_of, tokens_of
 from runguard.engine.signals.recent import Recent
-from runguard.engine.signals.results import cut
+from runguard.engine.signals.results import LENGTHY, SUBSTANTIAL, cut
 from runguard.engine.signals.twins import FEW_CLAUSES, Comparison
 
 SHORT = 240
-"""A result of up to so many characters is always read closely."""
+"""A result of up to so many characters is read closely even when new, so that its first repeat is known."""
 WIDE = 16_000
 """How much is read of a long result whose ends look familiar."""
 CLAUSES_KEPT = 256
-TWINS = 6
+TWINS = 4
+MARGINAL = 0.25
+"""A reworded search that finds no more than this share of news has found much the same."""
 SLIGHT = 0.05
 
 
@@ -36,31 +39,37 @@ def news_in(text: str, ends: str, call: Call, earlier: list[Call], seen: Recent,
         unread = all(old.result.middle != result.middle for old in earlier)
         if unread:
             ends, rest = cut(text, WIDE)
-            clauses, unread = clauses_of(wording_of(tokens_of(ends))), bool(rest)
+            clauses, unread = clauses_of(tokens_of(ends)), bool(rest)
             unseen = seen.unknown(clauses)
             result.clauses = clauses if len(clauses) <= CLAUSES_KEPT else set(sorted(clauses)[:CLAUSES_KEPT])
     seen.learn(clauses)
     share = len(unseen) / (len(clauses) or 1)
-    if unread or (len(unseen) > FEW_CLAUSES and share > 1 / 3 and len(text) > SHORT):
+    if unread:
         return News(max(share, SLIGHT))
+    if len(unseen) > FEW_CLAUSES:
+        if len(text) <= SHORT:
+            result.study(text, call.arguments.words)
+        return News(share, cousins=_cousins(call, earlier) if share <= MARGINAL else [])
     own_words, numbers = result.study(ends, call.arguments.words)
     if not earlier or result.details is None:
         return News(1.0)
-    comparison = Comparison(call, result.details, own_words, numbers, earlier[0], goals)
-    return _compare(comparison, earlier, share, may_be_twin=len(unseen) <= FEW_CLAUSES)
+    return _compare(Comparison(call, result.details, own_words, numbers, earlier[0], goals), earlier, share)
 
 
-def _compare(comparison: Comparison, earlier: list[Call], share: float, may_be_twin: bool) -> News:
+def _compare(comparison: Comparison, earlier: list[Call], share: float) -> News:
     call = comparison.call
-    peers = [old for old in earlier if could_repeat(call, old)]
-    cousins = [old for old in peers if _shares_much(call, old)] if call.content >= SUBSTANTIAL else []
-    alike = [old for old in peers if comparison.has_wording_of(old)] if may_be_twin else []
+    is_answer = comparison.details.content >= SUBSTANTIAL
+    # Tools that have nothing to do with each other give the same short answers.
+    peers = [old for old in earlier if old.ok == call.ok and (old.tool == call.tool or not call.ok or is_answer)]
+    cousins = _cousins(call, peers) if is_answer and share <= MARGINAL else []
+    alike = list(islice(filter(comparison.has_wording_of, _candidates(call, peers)), TWINS))
     if not alike:
         return News(share if share or cousins else 1.0, cousins=cousins)
-    alike[TWINS:] = [old for old in alike[TWINS:] if old.is_same_call(call)][:1]
     changed = [comparison.new_figures(old) for old in alike]
     if twins := [old for old, figures in zip(alike, changed, strict=True) if not figures]:
-        for twin in twins:  # what held for both must be there to tell the next result from them
+        if twins[0] is not earlier[0] and _may_vary_by_chance(call, earlier[0]):
+            return News(SLIGHT)
+        for twin in twins:  # what holds for both must be there to tell the next result from them
             twin.result.details = twin.result.details or comparison.details
         return News(0.0, twins, cousins, comparison.quotes(twins[0]))
     if min(changed) == 1 and call.content >= LENGTHY:  # "About 7,882 results", and the same hits
@@ -68,11 +77,22 @@ def _compare(comparison: Comparison, earlier: list[Call], share: float, may_be_t
     return News(min(changed) / max(min(changed), len(comparison.details.figures)))
 
 
-def could_repeat(call: Call, old: Call) -> bool:
-    """Tools that have nothing to do with each other give the same short answers."""
-    return old.ok == call.ok and (old.tool == call.tool or not call.ok or call.content >= SUBSTANTIAL)
+def _may_vary_by_chance(call: Call, previous: Call) -> bool:
+    """A die or a gauge, read again, comes back to old values."""
+    return call.ok and previous.ok and call.is_same_call(previous) and call.content < SUBSTANTIAL
 
 
-def _shares_much(call: Call, old: Call) -> bool:
-    mine, theirs = call.result.clauses, old.result.clauses
-    return old.content >= SUBSTANTIAL and 3 * len(mine & theirs) >= len(mine)
+def _candidates(call: Call, peers: list[Call]) -> list[Call]:
+    """The same call, the latest few, and any with the same clauses."""
+    key, clauses = call.arguments.key, call.result.clauses
+    same_calls = [old for old in peers if old.arguments.key == key][:1]
+    others = peers[:TWINS] + [old for old in peers[TWINS:] if old.result.clauses == clauses]
+    return same_calls + [old for old in others if not same_calls or old is not same_calls[0]]
+
+
+def _cousins(call: Call, earlier: list[Call]) -> list[Call]:
+    if not call.ok or not call.arguments.is_brief:
+        return []
+    mine = call.result.clauses
+    sharing = (old for old in earlier if old.ok and 3 * len(mine & old.result.clauses) >= len(mine))
+    return [old for old in islice(sharing, TWINS) if old.content >= SUBSTANTIAL]

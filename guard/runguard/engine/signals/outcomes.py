@@ -3,12 +3,15 @@
 from typing import NamedTuple
 
 from runguard.engine.signals.arguments import Field, is_swap, similarity
-from runguard.engine.signals.calls import LENGTHY, SUBSTANTIAL, Call
+from runguard.engine.signals.calls import Call
 from runguard.engine.signals.figures import nears
 from runguard.engine.signals.novelty import News
+from runguard.engine.signals.results import LENGTHY, SUBSTANTIAL
+from runguard.engine.signals.text import digest
 from runguard.engine.signals.tool_scores import Outcome
 from runguard.engine.signals.work_lists import Brief, takes_next_item, were_given
 
+SILENCE = digest("")
 RELATED, SIMILAR, NEARLY_SAME = 0.25, 0.5, 0.85
 
 
@@ -108,9 +111,11 @@ def _gets_the_same_answer(change: Change, news: News) -> bool:
     is_question = call.arguments.is_brief and len(change.texts) <= 1
     if news.quotes and (change.only_swaps or change.last.outcome == "receipt" or not is_question):
         return False
-    if call.content < LENGTHY:
-        return change.similarity >= SIMILAR and (change.goes_on or not change.only_swaps)
-    return is_question or change.similarity >= SIMILAR
+    is_phrase = any(text.is_phrase for text in change.texts)
+    if change.only_swaps and not change.goes_on and not is_phrase:  # another target, or other coordinates
+        return call.content >= LENGTHY and not change.texts
+    is_listing = call.result.details is not None and call.result.details.is_listing
+    return change.similarity >= SIMILAR or (is_question and (call.content >= LENGTHY or (is_listing and is_phrase)))
 
 
 def _rewords_a_question(change: Change, brief: Brief, earlier: list[Call]) -> Outcome | None:
@@ -118,7 +123,7 @@ def _rewords_a_question(change: Change, brief: Brief, earlier: list[Call]) -> Ou
     arguments = change.call.arguments
     if len(change.texts) > 1 or change.fills_a_form or not change.follows_on:
         return None
-    if not arguments.is_brief:
+    if not arguments.is_brief or change.call.result.ends == SILENCE:
         return "same_result" if similarity(arguments, [change.last.arguments]) >= NEARLY_SAME else None
     if change.unused and were_given(change.unused, brief, earlier) and not change.goes_on:
         return None

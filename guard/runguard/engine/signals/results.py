@@ -5,16 +5,21 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from runguard.engine.signals.clauses import clauses_of, is_character, tokens_of, wording_of, words_of
+from runguard.engine.signals.clauses import clauses_of, is_character, plainly, tokens_of, words_of
 from runguard.engine.signals.figures import figures_of
 from runguard.engine.signals.noise import count_noise
 from runguard.engine.signals.text import digest, utf8
 
-HEAD, TAIL = 384, 256
+HEAD, TAIL = 320, 128
 HASHED = 1 << 18
 IDS_AS_CONTENT = 6
+SUBSTANTIAL, LENGTHY = 12, 22
+"""The words of content from which a result is an answer rather than a receipt: perhaps, and surely."""
 
-_without_labels = re.compile(r"""\b\w++\\?["']?[:=]""").sub
+LINE = 40
+
+_lines = re.compile(rb"\n|\\n|}").split
+_labels = re.compile(r"""\b\w++(?=\\?["']?[:=])""").findall
 
 
 class Details(Struct, array_like=True):
@@ -27,6 +32,8 @@ class Details(Struct, array_like=True):
     """How many different words it holds, beyond labels and the call's own."""
     is_drawn: bool
     """It is more symbols than words."""
+    is_listing: bool
+    """It has several lines or records of words."""
 
 
 class Result(Struct, array_like=True):
@@ -37,34 +44,37 @@ class Result(Struct, array_like=True):
     words: set[int]
     clauses: set[int]
     length: int
-    """Words and clauses, counted."""
+    """Its words and clauses, counted."""
     details: Details | None = None
 
     @classmethod
     def skim(cls, ends: str, key: int, middle: int) -> "Result":
         tokens = tokens_of(ends)
-        wording = wording_of(tokens)
-        return cls(key, middle, words_of(tokens), clauses_of(wording), len(wording))
+        return cls(key, middle, words_of(tokens), clauses_of(tokens), len(tokens))
 
-    def study(self, text: str, quoted: set[int]) -> tuple[set[int], list[bytes]]:
-        """Sets `details`. Gives the result's own words, and those with digits that are not noise."""
+    def study(self, text: str, quoted: set[int]) -> tuple[set[int], set[int]]:
+        """Sets `details`. Gives the words that are neither noise nor quoted: those without digits, and those with."""
         steady, noise = count_noise(text)
-        tokens = tokens_of(steady)
-        wording = wording_of(tokens)
-        own = words_of(wording) - quoted
-        figures = figures_of(steady)
+        plain = plainly(steady)
+        tokens = set(plain.split())
+        wording = list(filter(bytes.isalpha, tokens))
+        own = set(map(crc32, wording)) - quoted
+        figures = figures_of(steady) if len(wording) < len(tokens) else []
         if noise >= max(IDS_AS_CONTENT, len(own)):  # where ids are all that it holds, they are what was asked for
             figures.append(self.ends)
+        numbers = set(map(crc32, tokens.difference(wording))) - quoted
+        content = len(own)
+        if SUBSTANTIAL <= content < 3 * LENGTHY:
+            content = len(own - words_of(plainly(" ".join(_labels(steady[:1000]))).split()))
+        if not steady.isascii():
+            content -= sum(map(is_character, wording)) // 3
         layout = crc32(utf8(steady).translate(None, b"0123456789"))
-        self.details = Details(figures, layout, _content(steady, quoted), 2 * len(b"".join(tokens)) < len(steady))
-        return own, [token for token in tokens if not token.isalpha()]
-
-
-def _content(text: str, quoted: set[int]) -> int:
-    words = {
-        word for word in wording_of(tokens_of(_without_labels(" ", text[: HEAD + TAIL]))) if crc32(word) not in quoted
-    }
-    return len(words) - sum(map(is_character, words)) // 2
+        is_drawn = 2 * (plain.count(b" ") + plain.count(b"\n")) > len(plain)
+        is_listing = (
+            SUBSTANTIAL <= content < LENGTHY and sum(len(line) > LINE for line in _lines(utf8(steady[:1000]))) > 1
+        )
+        self.details = Details(figures, layout, content + len(numbers) // 2, is_drawn, is_listing)
+        return own, numbers
 
 
 def cut(text: str, head: int = HEAD) -> tuple[str, int]:

@@ -19,7 +19,7 @@ def utf8(text: str) -> bytes:
 
 
 def digest(text: str) -> int:
-    return crc32(utf8(text))
+    return crc32(text.encode("utf-8", "replace"))
 
 
 def sample(text: str) -> str:

@@ -6,18 +6,14 @@ from msgspec.structs import replace
 from runguard.config.loop_fields import LOOKBACK
 from runguard.engine.signals.arguments import Arguments, similarity
 from runguard.engine.signals.calls import Call
-from runguard.engine.signals.novelty import SLIGHT, News, could_repeat, news_in
+from runguard.engine.signals.novelty import SLIGHT, News, news_in
 from runguard.engine.signals.outcomes import SIMILAR, Change, outcome_of
 from runguard.engine.signals.recent import Recent
 from runguard.engine.signals.results import Result, cut
-from runguard.engine.signals.text import digest
+from runguard.engine.signals.text import digest, overlap
 from runguard.engine.signals.tool_scores import ToolScores
 from runguard.engine.signals.work_lists import Brief
 from runguard.engine.steps import Step
-
-MARGINAL = 0.25
-"""A reworded search that finds no more than this share of news has found the same."""
-KIN = 6
 
 
 class ToolMemory(Struct):
@@ -54,18 +50,21 @@ class ToolMemory(Struct):
             arguments=Arguments.of(step.args),
             result=replace(copies[0].result) if copies else Result.skim(ends, key, middle),
         )
-        if copies and copies[0].is_same_call(call) and could_repeat(call, copies[0]):
-            return call, News(0.0, copies[:1])
+        last = next(filter(call.is_same_call, earlier), None) if copies else None
+        if last is not None and last.result.ends == key and last.result.middle == middle and last.ok == call.ok:
+            return call, News(0.0, [last])
         return call, news_in(text, ends, call, earlier, self.seen, self.brief.goals)
 
     def _score(self, call: Call, news: News) -> ToolScores:
-        scores = ToolScores(novelty=round(news.novelty, 2) or (SLIGHT if news.novelty else 0.0))
-        scores.across = self._across(call)
+        scores = ToolScores(
+            novelty=round(max(news.novelty, 0.01), 2) if news.novelty else 0.0, across=self._across(call)
+        )
         if twin := next(filter(call.is_same_call, news.twins), None):
             scores.outcome, scores.like, scores.similarity = "repeat", twin.index, 1.0
             return scores
         peers = [old for old in self.calls if old.tool == call.tool]
-        same_call = next((old for old in peers if old.arguments.key == call.arguments.key), None)
+        key = call.arguments.key
+        same_call = next((old for old in peers if old.arguments.key == key), None)
         kin = self._kin(call, news)
         if same_call and (news.novelty or not kin or same_call is peers[0]):
             scores.like, scores.similarity = same_call.index, 1.0
@@ -78,16 +77,21 @@ class ToolMemory(Struct):
                 scores.novelty = SLIGHT
             scores.like, scores.similarity = kin[0].index, round(alike, 2)
         elif peers:
-            scores.like, scores.similarity = peers[0].index, round(similarity(call.arguments, [peers[0].arguments]), 2)
+            scores.like, scores.similarity = (
+                peers[0].index,
+                round(overlap(call.arguments.words, peers[0].arguments.words), 2),
+            )
         return scores
 
     def _kin(self, call: Call, news: News) -> list[Call]:
         """The latest calls with this result or nearly: the same tool's, if it has any."""
         kin = news.twins
-        if news.cousins and news.novelty <= MARGINAL and call.ok and call.arguments.is_brief:
+        if not kin and not news.cousins:
+            return kin
+        if news.cousins:
             indexes = {old.index for old in news.twins + news.cousins}
             kin = [old for old in self.calls if old.index in indexes]
-        return ([old for old in kin if old.tool == call.tool] or kin)[:KIN]
+        return [old for old in kin if old.tool == call.tool] or kin
 
     def _across(self, call: Call) -> float:
         if not self.calls or self.calls[0].tool == call.tool:

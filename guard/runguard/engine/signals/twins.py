@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from runguard.engine.signals.calls import SUBSTANTIAL, Call
-from runguard.engine.signals.clauses import words_of
+from runguard.engine.signals.calls import Call
 from runguard.engine.signals.figures import Interval, changed_figures
-from runguard.engine.signals.results import Details
+from runguard.engine.signals.results import SUBSTANTIAL, Details
 
 FEW_CLAUSES = 3
 
@@ -16,7 +15,7 @@ class Comparison(NamedTuple):
     call: Call
     details: Details
     own_words: set[int]
-    numbers: list[bytes]
+    numbers: set[int]
     previous: Call
     goals: list[float]
 
@@ -25,19 +24,19 @@ class Comparison(NamedTuple):
         now, before = self.call.arguments, old.arguments
         if now.key == before.key:
             return False
-        if not (self.call.result.words - old.result.words).isdisjoint(now.words - before.words):
+        if not (now.words - before.words) & self.call.result.words <= old.result.words:
             return True
         figures = set(self.details.figures).difference(old.result.details.figures if old.result.details else ())
         return bool(figures.intersection(now.figures).difference(before.figures))
 
     def has_wording_of(self, old: Call) -> bool:
         now, before = self.call.result, old.result
+        if before.details is not None and self.details.layout == before.details.layout:
+            return now.middle == before.middle or now.clauses == before.clauses
         if len(now.clauses ^ before.clauses) > 2 * FEW_CLAUSES and not (now.middle and now.middle == before.middle):
             return False
-        if before.details is not None and self.details.layout == before.details.layout:
-            return True
-        quoted = (now.words - before.words) & self.call.arguments.words
-        quoted |= (before.words - now.words) & old.arguments.words
+        quoted = (self.call.arguments.words & now.words) - before.words
+        quoted |= (old.arguments.words & before.words) - now.words
         if not quoted or self.call.is_same_call(old):
             if before.details is None:
                 return now.clauses == before.clauses or (
@@ -56,7 +55,7 @@ class Comparison(NamedTuple):
         """How many numbers are news, beside a result in the same words."""
         call, details, before = self.call, self.details, old.result.details
         if before is None:
-            return len(words_of(self.numbers) - old.result.words - call.arguments.words)
+            return len(self.numbers - old.result.words)
         if details.figures == before.figures:
             return 0
         changed = changed_figures(details.figures, before.figures, self._interval(old))
