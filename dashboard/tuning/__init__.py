@@ -1,0 +1,1 @@
+"""Agents and their config: the editor, the backtest and suggestions."""

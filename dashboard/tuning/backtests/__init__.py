@@ -1,0 +1,1 @@
+"""Judges stored sessions again under an edit."""

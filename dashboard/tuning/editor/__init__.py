@@ -1,0 +1,1 @@
+"""The config form, derived from `runguard.config.SETTINGS`."""

@@ -1,0 +1,1 @@
+"""Edits worth considering. None applies itself."""

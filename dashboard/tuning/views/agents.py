@@ -1,0 +1,61 @@
+"""The list of agents, and what can be done to one as a whole."""
+
+from django.contrib import messages
+from django.db.models import F
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from dashboard.accounts.access import ProjectRequest, project_view
+from dashboard.control import config
+from dashboard.pages.queries.paging import PAGE_ROWS
+from dashboard.pages.views.parameters import whole_number
+from dashboard.tuning.scope import Scope
+from dashboard.tuning.status import instances_of, statuses
+from dashboard.tuning.views.scoped import scope_view, show
+from runguard.values import name_of
+
+
+@project_view()
+def agents(request: ProjectRequest) -> HttpResponse:
+    name, start = name_of(request.GET.get("name", "")).strip(), whole_number(request, "cursor") or 0
+    matching = request.project.agents.filter(name__icontains=name).order_by(F("paused").desc(), "name")
+    found = list(matching[start : start + PAGE_ROWS + 1])
+    context = {
+        "statuses": statuses(request.project, found[:PAGE_ROWS]),
+        "name": name,
+        "next": start + PAGE_ROWS if len(found) > PAGE_ROWS else None,
+    }
+    return render(request, "tuning/agents.html", context)
+
+
+@scope_view()
+def head(request: ProjectRequest, scope: Scope) -> HttpResponse:
+    """The part of a page that follows the agent live."""
+    return show(request, scope, "tuning/head.html")
+
+
+@scope_view()
+def instances(request: ProjectRequest, scope: Scope) -> HttpResponse:
+    start = whole_number(request, "cursor") or 0
+    ordered = instances_of(scope).select_related("agent").order_by(F("applied").asc(nulls_first=True), "host", "pid")
+    found = list(ordered[start : start + PAGE_ROWS + 1])
+    following = start + PAGE_ROWS if len(found) > PAGE_ROWS else None
+    return show(request, scope, "tuning/instances.html", instances=found[:PAGE_ROWS], next=following)
+
+
+@project_view()
+@require_POST
+def pause(request: ProjectRequest, pk: int) -> HttpResponse:
+    agent = get_object_or_404(request.project.agents, pk=pk)
+    config.pause(agent, request.user, request.POST.get("note", "")[:500])
+    return redirect(agent)
+
+
+@project_view()
+@require_POST
+def resume(request: ProjectRequest, pk: int) -> HttpResponse:
+    agent = get_object_or_404(request.project.agents, pk=pk)
+    config.resume(agent, request.user)
+    messages.success(request, "The agent is resumed.")
+    return redirect(agent)
