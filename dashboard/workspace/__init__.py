@@ -1,0 +1,1 @@
+"""A project's settings: members, credentials, retention and the audit log."""
