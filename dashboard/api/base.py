@@ -1,16 +1,20 @@
 """What every API view is made from."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from rest_framework.exceptions import ParseError
+from rest_framework.exceptions import ParseError, ValidationError
 from rest_framework.request import Request
 from rest_framework.routers import SimpleRouter
 from rest_framework.serializers import BaseSerializer
 from rest_framework.viewsets import GenericViewSet
 
 from dashboard.accounts.models import Project, Role
+from dashboard.api.pagination import Keyset
+from dashboard.pages.queries.filters import Filter
+
+AnyFilter = TypeVar("AnyFilter", bound=Filter)
 
 
 class ProjectAPI(GenericViewSet):
@@ -36,6 +40,18 @@ class ProjectAPI(GenericViewSet):
     def get_serializer_context(self) -> dict[str, Any]:
         # The schema's generator makes views with no caller.
         return {**super().get_serializer_context(), "project": getattr(self, "project", None)}
+
+    @property
+    def pages(self) -> Keyset:
+        assert isinstance(self.paginator, Keyset)
+        return self.paginator
+
+    def filters(self, kind: type[AnyFilter]) -> AnyFilter:
+        """The query string as the pages read it. Answers 400 where it is bad."""
+        filters = kind(self.project, self.request.query_params)
+        if not filters.is_valid():
+            raise ValidationError(dict(filters.errors))
+        return filters
 
     def checked(self, serializer: type[BaseSerializer], data: Any) -> Any:
         """What the serializer makes of a body or a query string. Answers 400 where it is bad."""

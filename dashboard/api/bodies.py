@@ -5,6 +5,7 @@ from typing import IO, Any
 
 import msgspec
 from rest_framework.exceptions import APIException, ParseError
+from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import BaseParser
 
 LARGEST_BODY = 1_000_000
@@ -13,6 +14,13 @@ LARGEST_BODY = 1_000_000
 class TooLarge(APIException):
     status_code = 413
     default_detail = f"The body is longer than {LARGEST_BODY:,} bytes."
+
+
+class OneFormat(DefaultContentNegotiation):
+    """Each address answers in one format, whatever `Accept` says."""
+
+    def select_renderer(self, request: Any, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
 
 
 class JSONBody(BaseParser):

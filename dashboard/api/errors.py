@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import as_serializer_error
 from rest_framework.views import exception_handler
 
+from dashboard.control.config import EditConflict
 from runguard.config import ConfigError
 
 
@@ -18,6 +19,8 @@ class Conflict(APIException):
 def answer(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, ConfigError):
         error = ValidationError({error.field: [error.problem]})
+    elif isinstance(error, EditConflict):
+        error = Conflict(str(error))
     elif isinstance(error, django.ValidationError):
         error = ValidationError(as_serializer_error(error))
     return exception_handler(error, context)

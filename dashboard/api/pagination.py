@@ -1,7 +1,9 @@
 """Lists answer `{"results": [...], "next": url or null}`. A page costs the same however deep it is."""
 
+from collections.abc import Callable
 from typing import Any
 
+from django.core.exceptions import BadRequest
 from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.pagination import BasePagination
@@ -9,33 +11,49 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
+from dashboard.pages.queries.paging import page_of
+
 DEFAULT_LIMIT, LARGEST_LIMIT = 100, 1000
 
 
 class Position(serializers.Serializer):
     limit = serializers.IntegerField(min_value=1, max_value=LARGEST_LIMIT, default=DEFAULT_LIMIT)
-    cursor = serializers.IntegerField(min_value=0, max_value=2**63 - 1, default=None)
+    cursor = serializers.CharField(default="")
 
 
 class Keyset(BasePagination):
-    """Newest first, by primary key."""
-
     def paginate_queryset(self, queryset: QuerySet, request: Request, view: Any = None) -> list[Any]:
+        """Newest first."""
+        return self.paginate(request, lambda cursor, limit: page_of(queryset, "id", cursor, limit))
+
+    def paginate(self, request: Request, page: Callable[[str, int], tuple[list[Any], object]]) -> list[Any]:
+        """`page` takes a cursor and a size, and gives the rows and the next cursor."""
         position = Position(data=request.query_params)
         position.is_valid(raise_exception=True)
-        limit, cursor = position.validated_data["limit"], position.validated_data["cursor"]
-        rows = list((queryset if cursor is None else queryset.filter(pk__lt=cursor)).order_by("-pk")[: limit + 1])
-        self.continue_at(request, rows[limit - 1].pk if len(rows) > limit else None)
-        return rows[:limit]
-
-    def continue_at(self, request: Request, cursor: object) -> None:
+        try:
+            rows, cursor = page(position.validated_data["cursor"], position.validated_data["limit"])
+        except BadRequest:
+            raise serializers.ValidationError({"cursor": ["This is not a cursor of this list."]}) from None
         self.next = replace_query_param(request.build_absolute_uri(), "cursor", str(cursor)) if cursor else None
+        return rows
+
+    def paginate_by_offset(self, request: Request, rows: Callable[[int, int], list[Any]]) -> list[Any]:
+        """For what has no key to go on from. `rows` takes an offset and a size."""
+
+        def page(cursor: str, limit: int) -> tuple[list[Any], int | None]:
+            if cursor and not (cursor.isdecimal() and len(cursor) < 16):
+                raise BadRequest
+            offset = int(cursor or 0)
+            found = rows(offset, limit + 1)
+            return found[:limit], offset + limit if len(found) > limit else None
+
+        return self.paginate(request, page)
 
     def get_paginated_response(self, data: Any) -> Response:
         return Response({"results": data, "next": self.next})
 
     def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
-        next_page = {"type": "string", "format": "uri", "nullable": True}
+        next_page = {"type": ["string", "null"], "description": "The address of the next page."}
         return {"type": "object", "required": ["results", "next"], "properties": {"results": schema, "next": next_page}}
 
     def get_schema_operation_parameters(self, view: Any) -> list[dict[str, Any]]:

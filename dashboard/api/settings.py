@@ -7,11 +7,12 @@ REST_FRAMEWORK: dict[str, Any] = {
     "DEFAULT_PERMISSION_CLASSES": ["dashboard.api.access.HasRole"],
     "DEFAULT_PARSER_CLASSES": ["dashboard.api.bodies.JSONBody"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "dashboard.api.bodies.OneFormat",
+    "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_PAGINATION_CLASS": "dashboard.api.pagination.Keyset",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "dashboard.api.shapes.Schema",
     "EXCEPTION_HANDLER": "dashboard.api.errors.answer",
     "UNICODE_JSON": False,
-    "URL_FORMAT_OVERRIDE": None,
 }
 
 SPECTACULAR_SETTINGS: dict[str, Any] = {
@@ -21,5 +22,6 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
     "SCHEMA_PATH_PREFIX": "/api/",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
-    "POSTPROCESSING_HOOKS": [],  # choices stay where they are used, instead of becoming components with made-up names
+    "OAS_VERSION": "3.1.0",
+    "POSTPROCESSING_HOOKS": ["dashboard.api.shapes.add_components"],
 }
