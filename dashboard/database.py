@@ -48,8 +48,12 @@ def insert_each(rows: Sequence[models.Model]) -> None:
     """Like `bulk_create`, in a fraction of the time, but the rows do not learn their keys."""
     if rows:
         fields = [field for field in rows[0]._meta.concrete_fields if not field.primary_key]
-        columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
-        execute_many(f"INSERT INTO {rows[0]._meta.db_table} ({columns}) VALUES ({marks})", _values(rows, fields))
+        execute_many(insert_statement(type(rows[0]), fields), _values(rows, fields))
+
+
+def insert_statement(model: type[models.Model], fields: Sequence[models.Field]) -> str:
+    columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
+    return f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})"
 
 
 def update_each(rows: Sequence[models.Model], names: Iterable[str]) -> None:

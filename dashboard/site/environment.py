@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
+SQLITE_FILE = "runguard.sqlite3"
+
 
 def variable(name: str) -> str:
     return os.environ.get(f"RUNGUARD_{name}", "").strip()
@@ -40,7 +42,7 @@ def public_url() -> str:
 def database(data_dir: Path) -> dict[str, Any]:
     url = variable("DATABASE_URL")
     if not url:
-        return sqlite(_made(data_dir) / "runguard.sqlite3")
+        return sqlite(_made(data_dir) / SQLITE_FILE)
     if not url.startswith(("postgres://", "postgresql://")):
         raise ImproperlyConfigured("RUNGUARD_DATABASE_URL must start with postgresql://. Leave it unset for SQLite.")
     try:

@@ -1,12 +1,10 @@
 """A real `runguard serve` in another process, with known credentials."""
 
-import json
 import os
 import socket
 import subprocess
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 import urllib3
 

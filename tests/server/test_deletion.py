@@ -1,0 +1,71 @@
+import time
+
+from django.db import connection
+
+from dashboard.accounts.models import Project
+from dashboard.control import config, orders
+from dashboard.history import journal
+from dashboard.history.deletion import delete_agent, delete_project, delete_sessions
+from dashboard.history.models import Rollup, Session, Trip
+from dashboard.history.retention import enforce_retention
+from dashboard.history.search import DIALECTS, index_pending
+from dashboard.ingest.store import store
+from tests.server.runs import healthy, looping, sliced
+from tests.support.recount import assert_books_balance
+
+DAY = 86_400
+
+
+def in_the_index(word):
+    """Asked directly: a search would hide what is left of a deleted session."""
+    dialect = DIALECTS[connection.vendor]
+    with connection.cursor() as cursor:
+        cursor.execute(dialect.find, [dialect.word.format(word)])
+        return bool(cursor.fetchall())
+
+
+def test_a_session_leaves_no_trace(project, admin):
+    [gone, _] = store(project, [sliced(looping(), "narwhal"), sliced(healthy(), "okapi")])
+    orders.give(gone, "stop", admin)
+    index_pending()
+    assert in_the_index("narwhal")
+    assert delete_sessions(Session.objects.filter(pk=gone.pk)) == 1
+    assert in_the_index("okapi") and not in_the_index("narwhal") and not Trip.objects.exists()
+    assert_books_balance()
+
+
+def test_an_agent_and_a_project_leave_no_trace(project, other_project, admin, agent_key):
+    [tapir, _] = store(project, [sliced(looping(), "tapir", "a"), sliced(looping(), "quokka", "b")])
+    store(other_project, [sliced(looping(), "wombat")])
+    config.pause(tapir.agent, admin)
+    index_pending()
+    delete_agent(tapir.agent)
+    assert [in_the_index(word) for word in ("tapir", "quokka")] == [False, True]
+    delete_project(project)
+    assert [in_the_index(word) for word in ("quokka", "wombat")] == [False, True]
+    assert list(Project.objects.all()) == [other_project]
+    assert_books_balance()
+
+
+def test_each_project_keeps_history_for_its_own_time(project, other_project, time_machine):
+    Project.objects.filter(pk=other_project.pk).update(retention_days=90)
+    for owner in (project, other_project):
+        store(owner, [sliced(looping(), "old", at=time.time() - 20 * DAY), sliced(looping(), "new")])
+    time_machine.move_to(time.time() + 15 * DAY)
+    enforce_retention()
+    assert [session.external_id for session in project.sessions.all()] == ["new"]
+    assert other_project.sessions.count() == 2
+    assert not Rollup.objects.filter(project=project, start__lt=time.time() - 31 * DAY).exists()
+    assert not Rollup.objects.filter(width=60).exists()
+    assert_books_balance()
+
+
+def test_an_endless_session_loses_its_old_text_and_keeps_its_numbers(project):
+    store(project, [sliced(healthy(1, "axolotl"), at=time.time() - 31 * DAY)])
+    [session] = store(project, [sliced(healthy(1, "pangolin"))])
+    index_pending()
+    enforce_retention()
+    index_pending()
+    assert [entry.text for entry in journal.entries(session) if entry.text] == ["pangolin"]
+    assert in_the_index("pangolin") and not in_the_index("axolotl")
+    assert_books_balance()

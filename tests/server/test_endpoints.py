@@ -1,0 +1,144 @@
+import gzip
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import msgspec
+import pytest
+import websocket
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from runguard.transport.wire import CLOCK_HEADER, KEY_HEADER, Batch, Receipt, SharedState
+from tests.server.runs import healthy, looping, sliced
+from tests.server.wire import close_code, edit, live, next_snapshot, post_batch, shared_state
+from tests.support.server import Server
+from tests.support.waiting import eventually
+
+GZIP = {"Content-Encoding": "gzip"}
+
+
+def test_a_shared_session_is_handed_on_with_every_writers_spend(server):
+    assert shared_state(server, "shared") == SharedState()
+    post_batch(server, sliced(healthy(), agent="shared", closed=True, state=b"engine"), writer="a")
+    response = post_batch(server, sliced(healthy(), agent="shared"), writer="b")
+    assert msgspec.msgpack.decode(response.data, type=Receipt).spend.keys() == {"shared"}
+    assert shared_state(server, "shared") == SharedState(state=b"engine", cost_usd=pytest.approx(0.06), steps=12)
+
+
+def test_a_batch_sent_many_times_at_once_counts_once(server):
+    piece = sliced(healthy(), agent="racing")
+    with ThreadPoolExecutor(16) as pool:
+        answers = pool.map(lambda number: post_batch(server, piece, writer=f"racer {number % 4}"), range(64))
+        assert {answer.status for answer in answers} == {200}
+    assert shared_state(server, "racing").steps == 4 * 6
+
+
+def test_an_unreadable_entry_or_slice_does_not_cost_its_batch(server):
+    batch = msgspec.to_builtins(Batch(writer="newer", sequence=0, slices=[sliced(healthy(), agent="newer")]))
+    batch["slices"][0]["entries"].insert(2, {"time": 1, "event": {"is": "unheard of"}})
+    batch["slices"][0]["labels"] = "not a table"
+    batch["slices"].insert(0, "not a slice")
+    assert server.request("POST", "/v1/batch", body=msgspec.msgpack.encode(batch)).status == 200
+    assert shared_state(server, "newer").steps == 6
+    assert server.shell("print(Agent.objects.get(name='newer').dropped)") == "1"
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "headers", "body", "status", "cause"),
+    [
+        ("POST", "/v1/batch", {KEY_HEADER: ""}, b"", 401, KEY_HEADER),
+        ("POST", "/v1/batch", {KEY_HEADER: Server.token}, b"", 401, "unknown or revoked"),
+        ("GET", "/v1/batch", {}, None, 405, "POST"),
+        ("POST", "/v1/batch", {}, b"\x80", 400, "writer"),
+        ("POST", "/v1/batch", {}, b"\x81\xa1x" + b"\x91" * 10**5, 400, "nested"),
+        ("POST", "/v1/batch", GZIP, b"plain", 400, "gzip"),
+        ("POST", "/v1/batch", GZIP, gzip.compress(b"cut short")[:-4], 400, "whole"),
+        ("POST", "/v1/batch", GZIP, gzip.compress(bytes(17 * 2**20)), 413, "16,777,216"),
+        ("POST", "/v1/batch", {"Content-Encoding": "br"}, b"", 415, "gzip"),
+        ("POST", "/v1/config", {}, bytes(2**20 + 1), 413, "1,048,576"),
+        ("POST", "/v1/config", {}, iter([bytes(2**20), b"chunked"]), 413, "1,048,576"),
+        ("POST", "/sign-in", {}, bytes(3 * 2**20), 413, "limit"),
+        ("GET", "/v1/state?agent=a", {}, None, 400, "session_id"),
+    ],
+    ids=lambda value: value if isinstance(value, str | int) else "",
+)
+def test_a_refusal_names_its_cause(server, method, path, headers, body, status, cause):
+    response = server.request(method, path, headers, body=body)
+    assert response.status == status and cause in response.json()["detail"]
+
+
+def test_a_clock_header_must_be_a_time(server):
+    assert post_batch(server, headers={CLOCK_HEADER: "noon"}).status == 400
+
+
+ANYTHING = st.recursive(
+    st.none() | st.booleans() | st.integers(-(2**63), 2**64 - 1) | st.floats() | st.text() | st.binary(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+    max_leaves=4,
+)
+
+
+def places(value):
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from places(value[key])
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(st.lists(st.tuples(st.integers(0, 10**6), ANYTHING), min_size=1, max_size=20))
+def test_no_damaged_batch_makes_the_server_fail(server, damage):
+    piece = sliced(looping(7), agent="fuzzed", labels={"a": "b"}, parent="p")
+    batch = msgspec.msgpack.decode(msgspec.msgpack.encode(Batch(writer=str(time.time()), sequence=0, slices=[piece])))
+    spots = list(places(batch))
+    for at, value in damage:
+        holder, key = spots[at % len(spots)]
+        holder[key] = value
+    assert server.request("POST", "/v1/batch", body=msgspec.msgpack.encode(batch)).status in (200, 400)
+
+
+def test_an_edit_is_pushed_to_its_agent_alone(server):
+    with live(server, "edited") as edited, live(server, "bystander") as bystander:
+        assert next_snapshot(edited).dashboard == next_snapshot(bystander).dashboard == {}
+        edit(server, "edited", budget_usd=2)
+        edit(server, "bystander", max_turns=5)
+        assert next_snapshot(edited).dashboard == {"budget_usd": 2}
+        assert next_snapshot(bystander).dashboard == {"max_turns": 5}
+
+
+def test_spend_is_pushed_where_there_is_a_daily_budget(server):
+    with live(server, "budgeted", code={"daily_budget_usd": 5}) as socket:
+        assert next_snapshot(socket).spend.usd == 0
+        post_batch(server, sliced(healthy(), agent="budgeted", at=time.time() + 100), writer="spender")
+        assert next_snapshot(socket).spend.usd == 0.03
+
+
+def test_instances_are_known_while_they_are_there(server):
+    def connected():
+        return server.shell(
+            "from dashboard.control.instances import connected\n"
+            "print(*connected(Agent.objects.get(name='counted')).values_list('host', 'applied', 'polling'))"
+        )
+
+    said = {"type": "instance", "agent": "counted", "writer": "poller", "host": "b"}
+    assert server.request("POST", "/v1/config", json=said).json()["version"] == 0
+    with live(server, "counted", host="a", applied=0):
+        eventually(lambda: connected() == "('a', 0, False) ('b', None, True)")
+    eventually(lambda: connected() == "('b', None, True)")
+
+
+def test_revoking_a_key_ends_its_sockets_and_its_requests(server):
+    key = server.shell("print(AgentKey.issue(Project.objects.get(), name='doomed')[1])")
+    with live(server, "revoked", key) as socket:
+        next_snapshot(socket)
+        server.shell("AgentKey.objects.get(name='doomed').revoke()")
+        assert close_code(socket) == 4401
+    eventually(lambda: post_batch(server, headers={KEY_HEADER: key}).status == 401)
+    with pytest.raises(websocket.WebSocketBadStatusException), live(server, "revoked", key):
+        pass
+
+
+def test_too_many_requests_are_told_when_to_come_back(tmp_path):
+    with Server(tmp_path, RUNGUARD_MAX_REQUESTS_PER_SECOND="1") as server:
+        response = eventually(lambda: (answer := post_batch(server)).status == 429 and [answer])[0]
+        assert response.headers["Retry-After"] == "1"
+        eventually(lambda: post_batch(server).status == 200)

@@ -1,0 +1,80 @@
+import pytest
+
+from dashboard.history import journal
+from dashboard.history.compaction import compact
+from dashboard.history.models import Chunk
+from dashboard.history.search import index_pending, matching
+from dashboard.ingest.store import store
+from runguard.transport.wire import Slice
+from tests.server.runs import healthy, sliced, split
+from tests.support.recount import assert_books_balance
+
+TEXTS = {
+    "path": "Could not open /etc/app/config.yaml with safe_read_file",
+    "japanese": "注文は東京の倉庫から発送されました",
+    "chinese": "退款申请已经提交，请耐心等待",
+    "escaped": '{"city": "\\u4eac\\u90fd", "note": "first\\nsecond"}',
+    "german": "Die STRASSE heißt Ｍüller-Weg",
+    "hindi": "आपका ऑर्डर भेज दिया गया",
+    "ticket-7": "mentions 8",
+    "ticket-8": "mentions 7",
+    "???": "",
+}
+
+
+def found(project, query):
+    index_pending()
+    return sorted(session.external_id for session in matching(project.sessions.all(), query))
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("config", "path"),
+        ("/etc/app/CONFIG.yaml", "path"),
+        ("read_file", "path"),
+        ("conf*", "path"),
+        ("conf", ""),
+        ("config 東京", ""),
+        ("東京", "japanese"),
+        ("倉庫から", "japanese"),
+        ("京東", ""),
+        ("京", "escaped japanese"),
+        ("退款", "chinese"),
+        ("京都 second", "escaped"),
+        ("straße müller", "german"),
+        ("ऑर्डर", "hindi"),
+        ("ticket-7", "ticket-7"),
+        ("???", "???"),
+        ("\" OR * NEAR( ' :* \\ \0", ""),
+    ],
+)
+def test_what_a_query_finds(project, other_project, query, expected):
+    for owner in (project, other_project):
+        store(
+            owner,
+            [sliced(healthy(1, text.replace("{", "{{").replace("}", "}}")), name) for name, text in TEXTS.items()],
+        )
+    assert found(project, query) == expected.split()
+
+
+def test_words_may_lie_far_apart_and_labels_come_late(project):
+    run = healthy(300)
+    run.entries[4].text, run.entries[-1].text = "aardvark", "zebra"
+    store(project, [sliced(run), sliced(healthy(1, "zebra"), "two")])
+    store(project, [Slice(agent="support", session_id="one", labels={"tenant": "globex"})])
+    assert found(project, "aardvark zebra look_up support") == found(project, "tenant=globex") == ["one"]
+
+
+def test_compaction_changes_nothing_but_the_number_of_chunks(project):
+    whole = sliced(healthy(30), labels={"tenant": "globex"})
+    pieces = [*split(whole, 1)[:20], split(whole, 20)[1], split(whole, 40)[1], *split(whole, 1)[80:]]
+    for number, piece in enumerate(pieces):
+        store(project, [piece])
+        if number == 10:
+            index_pending()
+    compact()
+    assert [chunk.count for chunk in Chunk.objects.order_by("first")] == [40, 40, 41]
+    assert journal.recorded(project.sessions.get()) == whole.entries
+    assert found(project, f"globex one {7919:x} {29 * 7919:x}") == ["one"]
+    assert_books_balance()
