@@ -17,7 +17,7 @@ from dashboard.database import writing
 from dashboard.history.agents import lock_agents
 from dashboard.history.figures import spent_today
 from dashboard.history.models import Agent
-from runguard.config import ConfigError, Layers, check
+from runguard.config import SETTINGS, ConfigError, Layers, check
 from runguard.config.layers import understood
 from runguard.transport.wire import Order, Snapshot
 from runguard.values import storable
@@ -75,6 +75,7 @@ def patch(project: Project, agent: Agent | None, changes: Mapping[str, Any], **d
 
 
 def patched(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    check({name: value for name, value in changes.items() if name not in SETTINGS and name not in values})
     kept = {name: value for name, value in values.items() if name not in changes}
     return kept | {name: value for name, value in changes.items() if value is not None}
 

@@ -131,7 +131,10 @@ def _sums(project: Project, bounds: list[int], agents: Agents, *by: str) -> Iter
             else:
                 runs[width].append([low, high])
     # Each term is whole, so that both databases serve it with one scan of an index.
-    whose = Q(project=project) if agents is None else Q(agent__in=list(agents))
+    whose = Q(project=project)
+    if agents is not None:
+        asked = [agent.pk if isinstance(agent, Agent) else agent for agent in agents]
+        whose = Q(agent__in=list(project.agents.filter(pk__in=asked).values_list("pk", flat=True)))
     terms = [whose & Q(width=width, start__gte=low, start__lt=high) for width in runs for low, high in runs[width]]
     sums = {f"all_{name}": Sum(name) for name in MEASURES}
     for at in range(0, len(terms), 200):  # SQLite limits an expression's depth

@@ -46,6 +46,14 @@ class AwaitedPrice(Struct, array_like=True):
     wasted_at: float | None = None
 
 
+class Overtaker(Struct, array_like=True):
+    """Where a batch that came ahead of a missing one begins in the journal."""
+
+    writer: str
+    sequence: int
+    position: int
+
+
 class Carry(Struct, omit_defaults=True):
     """What the tally remembers from one slice to the next."""
 
@@ -59,6 +67,7 @@ class Carry(Struct, omit_defaults=True):
     """The position of the stop that refusals count on, unless they count on..."""
     pause: int | None = None
     """...the pause that was in force in this config version."""
+    overtakers: list[Overtaker] = []
 
     @staticmethod
     def of(session: Session) -> "Carry":

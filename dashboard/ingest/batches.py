@@ -3,6 +3,7 @@
 from collections import Counter
 
 from django.utils import timezone
+from msgspec.structs import asdict
 
 from dashboard.accounts.models import Project
 from dashboard.database import insert_each, update_each, writing
@@ -10,6 +11,7 @@ from dashboard.history.agents import agent_name
 from dashboard.history.figures import spent_today
 from dashboard.ingest.cleaning import clean, correct_clock
 from dashboard.ingest.models import Writer
+from dashboard.ingest.ordering import OutOfTurn, Turn
 from dashboard.ingest.store import agents_locked, write
 from runguard.transport.wire import Batch, Receipt, Slice
 from runguard.values import count, name_of
@@ -32,9 +34,8 @@ def commit(project: Project, batches: list[Batch]) -> list[Receipt]:
     with writing():
         agents = agents_locked(project, set().union(*named))
         in_order, late, dropped = _not_received_before(project, batches)
-        write(project, agents, in_order, "append")
-        for slices in late:
-            write(project, agents, slices, "merge")
+        for slices in (in_order, *late):
+            write(project, agents, slices)
         losers = [agents[name] for name in dropped if name in agents]
         for agent in losers:
             agent.dropped += dropped[agent.name]
@@ -54,15 +55,20 @@ def _not_received_before(project: Project, batches: list[Batch]) -> tuple[list[S
         writer.seen_at = now
         if any(first <= batch.sequence <= last for first, last in writer.received):
             continue
-        if writer.received and batch.sequence < writer.received[-1][1]:
-            late.append(batch.slices)
-        else:
-            in_order += batch.slices
-        dropped.update(batch.dropped)
         writer.received = _including(writer.received, batch.sequence)
+        turn = Turn(writer.name, batch.sequence, max(first for first, _ in writer.received if first <= batch.sequence))
+        if batch.sequence < writer.received[-1][1]:
+            late.append(_out_of_turn(batch, turn))
+        else:
+            in_order += _out_of_turn(batch, turn) if turn.unbroken_since else batch.slices
+        dropped.update(batch.dropped)
     update_each([writer for writer in writers.values() if writer.pk], ("received", "seen_at"))
     insert_each([writer for writer in writers.values() if not writer.pk])
     return in_order, late, dropped
+
+
+def _out_of_turn(batch: Batch, turn: Turn) -> list[Slice]:
+    return [OutOfTurn(**asdict(piece), turn=turn) for piece in batch.slices]
 
 
 def _including(ranges: list[list[int]], number: int) -> list[list[int]]:

@@ -4,7 +4,6 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Literal
 
 from dashboard.accounts.models import Project
 from dashboard.control.hub import hub
@@ -17,6 +16,7 @@ from dashboard.history.rollups import Ledger
 from dashboard.history.search import keywords_of, remove_chunks
 from dashboard.history.tally import TALLIED, Tally, moment
 from dashboard.ingest.cleaning import MOST_LABELS, clean
+from dashboard.ingest.ordering import Placement
 from dashboard.ingest.signals import announce
 from dashboard.ingest.trips import TripChanges
 from runguard.engine.events import Repriced
@@ -25,11 +25,11 @@ from runguard.transport.wire import Slice
 
 logger = logging.getLogger(__name__)
 
-Placing = Literal["append", "merge", "replace"]
-"""Where entries go in a journal: at its end, among the others by their time, or in place of them."""
-
 CHANGING = (*TALLIED, "labels", "closed", "detached", "loose_chunks", "last_at")
-SET_STATE = f"INSERT INTO {EngineState._meta.db_table} (session_id, state) VALUES (%s, %s) ON CONFLICT (session_id) DO "
+SET_STATE = (
+    f"INSERT INTO {EngineState._meta.db_table} (session_id, state) VALUES (%s, %s) "
+    "ON CONFLICT (session_id) DO UPDATE SET state = excluded.state"
+)
 
 
 def store(project: Project, slices: Iterable[Slice], *, replace: bool = False) -> list[Session]:
@@ -42,7 +42,7 @@ def store(project: Project, slices: Iterable[Slice], *, replace: bool = False) -
         clean(piece)
     with writing():
         agents = agents_locked(project, {piece.agent for piece in slices})
-        return write(project, agents, slices, "replace" if replace else "append")
+        return write(project, agents, slices, replace=replace)
 
 
 def agents_locked(project: Project, names: set[str]) -> dict[str, Agent]:
@@ -61,7 +61,9 @@ def agents_locked(project: Project, names: set[str]) -> dict[str, Agent]:
     return agents
 
 
-def write(project: Project, agents: Mapping[str, Agent], slices: list[Slice], placing: Placing) -> list[Session]:
+def write(
+    project: Project, agents: Mapping[str, Agent], slices: list[Slice], *, replace: bool = False
+) -> list[Session]:
     """For clean slices, in a transaction that holds their agents' locks."""
     pieces: defaultdict[tuple[int, str], list[Slice]] = defaultdict(list)
     for piece in slices:
@@ -71,7 +73,7 @@ def write(project: Project, agents: Mapping[str, Agent], slices: list[Slice], pl
         return []
     found = Session.objects.filter(agent__in={agent for agent, _ in pieces}, external_id__in={id for _, id in pieces})
     known = {(session.agent_id, session.external_id): session for session in found}
-    change = Change(project, placing)
+    change = Change(project, replace)
     for key, parts in pieces.items():
         change.add(agents[parts[0].agent], known.get(key), parts)
     return change.save()
@@ -80,8 +82,8 @@ def write(project: Project, agents: Mapping[str, Agent], slices: list[Slice], pl
 class Change:
     """Gathers everything in memory, so that the number of statements does not grow with the sessions."""
 
-    def __init__(self, project: Project, placing: Placing) -> None:
-        self.project, self.placing = project, placing
+    def __init__(self, project: Project, replace: bool) -> None:
+        self.project, self.replace = project, replace
         self.ledger, self.trips = Ledger(), TripChanges()
         self.agents: dict[int, Agent] = {}
         self.sessions: list[Session] = []
@@ -99,10 +101,11 @@ class Change:
             self.ledger.count_session(session, -1)
         agent.steps -= session.steps
         before, labelled, undone = (session.started_at, session.parent), session.labels, None
-        anew = session.pk is None or self.placing != "append"
+        placement = Placement(session, parts)
+        anew = session.pk is None or self.replace or placement.before is not None
         if anew and session.pk is not None:
-            entries, undone = self._take_back(session, entries)
-        self._describe(session, parts)
+            entries, undone = self._take_back(session, entries, placement.before)
+        self._describe(session, parts, late=placement.before is not None)
         self._date(session, entries)
 
         labels = {name: value for name, value in session.labels.items() if anew or labelled.get(name) != value}
@@ -112,6 +115,7 @@ class Change:
             session.loose_chunks += chunk.count < LOOSE_ENTRIES
         tally = Tally(session, self.ledger)
         tally.take(entries)
+        placement.remember(session)
         self.trips.add(tally, undone)
 
         self.ledger.count_session(session, +1)
@@ -130,8 +134,7 @@ class Change:
         for session, chunk in self.chunks:
             chunk.session_id = session.pk
         insert_each([chunk for _, chunk in self.chunks])
-        conflict = "NOTHING" if self.placing == "merge" else "UPDATE SET state = excluded.state"
-        execute_many(SET_STATE + conflict, ((session.pk, state) for session, state in self.states))
+        execute_many(SET_STATE, ((session.pk, state) for session, state in self.states))
         update_each(list(self.agents.values()), ("steps", "last_step_at"))
         self.ledger.apply()
         trips = self.trips.save()
@@ -144,19 +147,16 @@ class Change:
             announce(self.project, trips)
         return self.sessions
 
-    def _take_back(self, session: Session, entries: list[Entry]) -> tuple[list[Entry], Tally]:
+    def _take_back(self, session: Session, entries: list[Entry], before: int | None) -> tuple[list[Entry], Tally]:
         """Empty the session. The result is its new journal, and what the old one had added up to."""
         old = recorded(session)
         remove_chunks(session.chunks.all())
         session.loose_chunks = 0
-        if self.placing == "merge":
-            start = entries[0].time if entries else 0
-            at = next((at for at, entry in enumerate(old) if entry.time >= start), len(old))
-            entries = old[:at] + entries + old[at:]
+        if before is not None:
+            entries = old[:before] + entries + old[before:]
         return entries, Tally.undo(session, old, self.ledger)
 
-    def _describe(self, session: Session, parts: list[Slice]) -> None:
-        late = self.placing == "merge" and session.pk is not None
+    def _describe(self, session: Session, parts: list[Slice], late: bool) -> None:
         for piece in parts:
             labels = piece.labels | session.labels if late else session.labels | piece.labels
             session.labels = dict(list(labels.items())[:MOST_LABELS])
@@ -164,7 +164,7 @@ class Change:
             session.detached |= piece.detached
             if not late and (piece.closed or any(not isinstance(entry.event, Repriced) for entry in piece.entries)):
                 session.closed = piece.closed
-        if state := next((piece.state for piece in reversed(parts) if piece.state), None):
+        if not late and (state := next((piece.state for piece in reversed(parts) if piece.state), None)):
             self.states.append((session, state))
 
     def _date(self, session: Session, entries: list[Entry]) -> None:

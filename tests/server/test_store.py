@@ -67,11 +67,12 @@ def test_shadow_stops_are_counted_apart(project):
     assert_books_balance()
 
 
-def test_resent_and_late_batches_count_once_and_keep_their_order(project, announced):
+@pytest.mark.parametrize("seed", range(4))
+def test_resent_and_late_batches_count_once_and_keep_their_order(project, announced, seed):
     run = looping()
     whole = sliced(run)
     deliveries = list(enumerate(split(whole, 3))) * 2
-    Random(1).shuffle(deliveries)
+    Random(seed).shuffle(deliveries)
     for sequence, piece in deliveries:
         deliver(project, sequence, piece, dropped={"support": 1})
     session = Session.objects.get()
