@@ -98,7 +98,10 @@ def ask(server: Server, sql: str) -> int:
 
 
 def measure(name: str, writers: list[list[bytes]]) -> None:
-    used = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+    used = (
+        "SELECT (page_count - freelist_count) * page_size "
+        "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+    )
     behind = (
         "SELECT EXISTS (SELECT 1 FROM history_chunk WHERE NOT indexed) "
         "OR EXISTS (SELECT 1 FROM history_session WHERE loose_chunks > 1)"

@@ -2,25 +2,38 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 from django.db import connection, connections, models, transaction
 
 T = TypeVar("T")
+M = TypeVar("M", bound=models.Model)
 
 _sqlite_writer = threading.Lock()
 _threads = ThreadPoolExecutor(max_workers=8, thread_name_prefix="database")
 
 
 @contextmanager
-def writing() -> Iterator[None]:
-    """A transaction. SQLite waits for its one writer by ever longer sleeps, so our threads queue on a lock."""
-    queue = connection.vendor == "sqlite" and not connection.in_atomic_block
-    with _sqlite_writer if queue else nullcontext(), transaction.atomic():
-        yield
+def writing(*, sync: bool = True) -> Iterator[None]:
+    """A transaction. SQLite waits for its one writer by ever longer sleeps, so our threads queue on a lock.
+
+    Without `sync`, SQLite does not wait for the disk: the commit survives a kill, but a power cut may undo it.
+    """
+    database = connections["default"]
+    outermost = database.vendor == "sqlite" and not database.in_atomic_block
+    with ExitStack() as stack:
+        if outermost and not sync:
+            database.ensure_connection()
+            database.connection.execute("PRAGMA synchronous=NORMAL")
+            stack.callback(lambda: database.connection and database.connection.execute("PRAGMA synchronous=FULL"))
+        if outermost:
+            stack.enter_context(_sqlite_writer)
+        with transaction.atomic():
+            yield
 
 
 async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
@@ -38,22 +51,45 @@ def _with_connection(function: Callable[..., T], arguments: tuple[Any, ...]) -> 
             database.close()
 
 
+def marks(values: Sized) -> str:
+    """Placeholders for `IN (...)` or `VALUES (...)`."""
+    return ", ".join(["%s"] * len(values)) or "NULL"
+
+
+def fetch(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
+    with connections["default"].cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.fetchall()
+
+
+def select(model: type[M], where: str, parameters: Sequence[Any], *, lock: bool = False) -> list[M]:
+    """Like `filter`, which takes ten times longer to build a small query than the database takes to run it."""
+    database = connections["default"]
+    sql, names, converters = _reading(model)
+    locking = " ORDER BY id FOR NO KEY UPDATE" if lock and database.features.has_select_for_update else ""
+    found = []
+    for row in map(list, fetch(f"{sql} WHERE {where}{locking}", parameters)):
+        for at, column, convert in converters:
+            row[at] = convert(row[at], column, database)
+        found.append(model.from_db("default", names, row))
+    return found
+
+
 def execute_many(sql: str, rows: Iterable[Sequence[Any]]) -> None:
     if rows := list(rows):
-        with connection.cursor() as cursor:
+        with connections["default"].cursor() as cursor:
             cursor.executemany(sql, rows)
 
 
 def insert_each(rows: Sequence[models.Model]) -> None:
     """Like `bulk_create`, in a fraction of the time, but the rows do not learn their keys."""
     if rows:
-        fields = [field for field in rows[0]._meta.concrete_fields if not field.primary_key]
+        fields = tuple(field for field in rows[0]._meta.concrete_fields if not field.primary_key)
         execute_many(insert_statement(type(rows[0]), fields), _values(rows, fields))
 
 
 def insert_statement(model: type[models.Model], fields: Sequence[models.Field]) -> str:
-    columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
-    return f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})"
+    return f"INSERT INTO {model._meta.db_table} ({_columns(fields)}) VALUES ({marks(fields)})"
 
 
 def update_each(rows: Sequence[models.Model], names: Iterable[str]) -> None:
@@ -65,12 +101,30 @@ def update_each(rows: Sequence[models.Model], names: Iterable[str]) -> None:
         execute_many(f"UPDATE {meta.db_table} SET {changes} WHERE id = %s", _values(rows, [*fields, meta.pk]))
 
 
+def _columns(fields: Sequence[models.Field]) -> str:
+    return ", ".join(f'"{field.column}"' for field in fields)
+
+
+@cache
+def _reading(model: Any) -> tuple[str, list[str], list[tuple[int, Any, Callable[..., Any]]]]:
+    fields = model._meta.concrete_fields
+    converters = [
+        (at, field.cached_col, convert)
+        for at, field in enumerate(fields)
+        for convert in connection.ops.get_db_converters(field.cached_col) + field.get_db_converters(connection)
+    ]
+    return f"SELECT {_columns(fields)} FROM {model._meta.db_table}", [field.attname for field in fields], converters
+
+
 def _values(rows: Sequence[models.Model], fields: Sequence[models.Field]) -> Iterator[list[Any]]:
-    database = connections["default"]
+    adapt = connections["default"].ops
     names = [field.attname for field in fields]
-    adapted = [(at, field) for at, field in enumerate(fields) if isinstance(field, models.JSONField | models.DateField)]
+    times = [at for at, field in enumerate(fields) if isinstance(field, models.DateTimeField)]
+    documents = [at for at, field in enumerate(fields) if isinstance(field, models.JSONField)]
     for row in rows:
         values = [getattr(row, name) for name in names]
-        for at, field in adapted:
-            values[at] = field.get_db_prep_save(values[at], database)
+        for at in times:
+            values[at] = adapt.adapt_datetimefield_value(values[at])
+        for at in documents:
+            values[at] = adapt.adapt_json_value(values[at], None)
         yield values

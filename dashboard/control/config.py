@@ -1,29 +1,24 @@
 """The versioned config of an agent or, where `agent` is None, of a project's defaults."""
 
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
 from typing import Any
 
 import msgspec
 from django.db.models import Max, OuterRef, Subquery
-from django.utils import timezone
 
 from dashboard.accounts.audit import audit
 from dashboard.accounts.models import Project
 from dashboard.control.hub import hub
 from dashboard.control.instances import holds_nul
-from dashboard.control.models import ConfigVersion, Instance, SessionOrder
+from dashboard.control.models import ConfigVersion, Instance
+from dashboard.control.snapshots import snapshot as snapshot
+from dashboard.control.snapshots import snapshots
 from dashboard.database import writing
 from dashboard.history.agents import lock_agents
-from dashboard.history.figures import spent_today
 from dashboard.history.models import Agent
 from runguard.config import SETTINGS, ConfigError, Layers, check
 from runguard.config.layers import understood
-from runguard.transport.wire import Order, Snapshot
 from runguard.values import storable
-
-ORDERS_SENT_FOR = timedelta(days=7)
-MOST_ORDERS_SENT = 500
 
 
 class EditConflict(Exception):
@@ -87,41 +82,6 @@ def pause(agent: Agent, author: object, note: str = "") -> ConfigVersion | None:
 
 def resume(agent: Agent, author: object, note: str = "") -> ConfigVersion | None:
     return _set_paused(agent, False, author, note)
-
-
-def snapshot(agent: Agent) -> Snapshot:
-    return snapshots([agent]).get(agent.pk) or Snapshot(agent=agent.name, version=0)
-
-
-def snapshots(agents: Sequence[Agent]) -> dict[int, Snapshot]:
-    """By the agent's key, for those that still exist. Any number take the same few queries."""
-    pks = [agent.pk for agent in agents]
-    own = ConfigVersion.objects.filter(agent=OuterRef("pk"))
-    defaults = ConfigVersion.objects.filter(project=OuterRef("project"), agent=None)
-    # One statement, so that the version always belongs to the values.
-    rows = Agent.objects.filter(pk__in=pks).values_list(
-        "pk",
-        "name",
-        "paused",
-        *(Subquery(layer.values(field)[:1]) for layer in (own, defaults) for field in ("number", "values")),
-    )
-    spend = spent_today(agents)
-    found = {
-        pk: Snapshot(
-            agent=name,
-            version=max(own_number or 0, project_number or 0),
-            project=project or {},
-            dashboard=dashboard or {},
-            paused=paused,
-            spend=spend[pk],
-        )
-        for pk, name, paused, own_number, dashboard, project_number, project in rows
-    }
-    orders = SessionOrder.objects.filter(agent__in=list(found), created_at__gte=timezone.now() - ORDERS_SENT_FOR)
-    for agent, session, number, do in orders.order_by("-pk").values_list("agent", "session__external_id", "pk", "do"):
-        if len(found[agent].orders) < MOST_ORDERS_SENT:
-            found[agent].orders.setdefault(session, Order(number, "stop" if do == "stop" else "continue"))
-    return found
 
 
 def layers(agent: Agent) -> Layers:

@@ -43,7 +43,7 @@ def record(reports: Iterable[tuple[Agent, wire.Instance, bool]], *, polling: boo
         )
         for agent, said, present in reports
     }
-    with writing():
+    with writing(sync=False):
         existing = dict(Agent.objects.filter(pk__in={pk for pk, _ in rows}).values_list("pk", "project"))
         Instance.objects.bulk_create(
             [rows[key] for key in sorted(rows) if key[0] in existing],

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from dashboard.accounts.models import AgentKey
 from dashboard.control import instances
-from dashboard.control.config import snapshots
 from dashboard.control.hub import Message, hub
+from dashboard.control.snapshots import snapshots
 from dashboard.database import in_thread
 from dashboard.history.models import Agent
 from runguard.transport.wire import Instance, Snapshot

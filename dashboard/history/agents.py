@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.conf import settings
 
 from dashboard.accounts.models import Project
+from dashboard.database import marks, select
 from dashboard.history.models import Agent
 from runguard.values import name_of
 
@@ -24,7 +25,7 @@ def agent_name(given: str) -> str:
 
 def agent_named(project: Project, name: str) -> Agent:
     name = agent_name(name)
-    agent = Agent.objects.filter(project=project, name=name).first()
+    agent = next(iter(select(Agent, "project_id = %s AND name = %s", [project.pk, name])), None)
     if agent is None:
         if Agent.objects.filter(project=project).count() >= settings.MAX_AGENTS_PER_PROJECT:
             raise TooManyAgents
@@ -35,4 +36,5 @@ def agent_named(project: Project, name: str) -> Agent:
 
 def lock_agents(pks: Iterable[int]) -> list[Agent]:
     """Whatever changes an agent's history takes this lock first, so nothing below it can race or deadlock."""
-    return list(Agent.objects.select_for_update(no_key=True).filter(pk__in=set(pks)).order_by("pk"))
+    wanted = list(set(pks))
+    return select(Agent, f"id IN ({marks(wanted)})", wanted, lock=True)

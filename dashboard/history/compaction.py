@@ -26,7 +26,7 @@ def compact() -> None:
             session, agent, loose = due.pop()
             agents[session] = agent
             size += loose
-        with writing():
+        with writing(sync=False):
             lock_agents(agents.values())
             _merge(list(agents))
 

@@ -7,7 +7,7 @@ start is rounded down and its end up.
 import math
 import time
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import pairwise
@@ -17,6 +17,7 @@ from django.db.models import Case, Count, Expression, Q, QuerySet, Sum, Value, W
 from msgspec import Struct
 
 from dashboard.accounts.models import Project
+from dashboard.database import fetch, marks
 from dashboard.history.models import Agent, Rollup, Trip
 from dashboard.history.rollups import DAY, HOUR, MEASURES, MINUTE, MINUTES_KEPT_S, QUARTER, WIDTHS
 from dashboard.history.tally import moment
@@ -87,8 +88,11 @@ def spent_today(agents: Iterable[Agent]) -> dict[int, DailySpend]:
     """By the agent's key: its spend in this UTC day."""
     today = int(time.time() // DAY) * DAY
     pks, day = [agent.pk for agent in agents], moment(today).date().isoformat()
-    spent = Counter(dict(Rollup.objects.filter(agent__in=pks, width=DAY, start=today).values_list("agent", "cost_usd")))
-    return {pk: DailySpend(day, max(round(float(spent[pk]), 10), 0.0)) for pk in pks}
+    sql = (
+        f"SELECT agent_id, cost_usd FROM history_rollup WHERE agent_id IN ({marks(pks)}) AND width = %s AND start = %s"
+    )
+    spent = dict(fetch(sql, [*pks, DAY, today]))
+    return {pk: DailySpend(day, max(round(spent.get(pk, 0.0), 10), 0.0)) for pk in pks}
 
 
 def _period(edges: Sequence[datetime], low: int, high: int) -> Expression:

@@ -63,7 +63,7 @@ def index_pending() -> None:
     """Index every chunk that is waiting. Ingest leaves this to a task, so that its own transactions stay short."""
     while waiting := _next_waiting():
         documents = {chunk.pk: (_key(chunk), _words(chunk)) for chunk in waiting}
-        with writing():
+        with writing(sync=False):
             # Meanwhile another pass may have indexed some, or compaction replaced them.
             unclaimed = Chunk.objects.filter(pk__in=list(documents), indexed=False)
             claimed = list(unclaimed.select_for_update(skip_locked=True).values_list("pk", flat=True))

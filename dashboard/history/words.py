@@ -26,13 +26,12 @@ _JSON_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 
 
 def words_in(text: str) -> set[str]:
-    words = set()
-    for piece in _pieces(text):
-        if piece.isascii() and "_" not in piece:
-            words.add(piece[:LONGEST])
-        else:
-            for parts in _runs(piece):
-                words.update(parts, _pairs(parts))
+    words = _pieces(text)
+    compound = [piece for piece in words if "_" in piece or len(piece) > LONGEST or not piece.isascii()]
+    words.difference_update(compound)
+    for piece in compound:
+        for parts in _runs(piece):
+            words.update(parts, _pairs(parts))
     return words
 
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 from msgspec.structs import asdict
 
 from dashboard.accounts.models import Project
-from dashboard.database import insert_each, update_each, writing
+from dashboard.database import insert_each, marks, select, update_each, writing
 from dashboard.history.agents import agent_name
 from dashboard.history.figures import spent_today
 from dashboard.ingest.cleaning import clean, correct_clock
@@ -45,8 +45,9 @@ def commit(project: Project, batches: list[Batch]) -> list[Receipt]:
 
 
 def _not_received_before(project: Project, batches: list[Batch]) -> tuple[list[Slice], list[list[Slice]], Counter[str]]:
-    rows = Writer.objects.select_for_update().filter(project=project, name__in={batch.writer for batch in batches})
-    writers = {writer.name: writer for writer in rows.order_by("pk")}
+    names = {batch.writer for batch in batches}
+    rows = select(Writer, f"project_id = %s AND name IN ({marks(names)})", [project.pk, *names], lock=True)
+    writers = {writer.name: writer for writer in rows}
     in_order, late, dropped, now = list[Slice](), list[list[Slice]](), Counter[str](), timezone.now()
     for batch in batches:
         writer = writers.get(batch.writer) or writers.setdefault(

@@ -1,5 +1,6 @@
 """Finds the agent key of a request, mostly without the database."""
 
+import asyncio
 import time
 from contextlib import suppress
 from typing import Any
@@ -15,18 +16,27 @@ TRUSTED_FOR_S = 2.0
 """So another process notices a revocation this much later."""
 
 _recent: dict[str, tuple[AgentKey, float]] = {}
+_lookups: dict[str, asyncio.Task[AgentKey | None]] = {}
 
 
 async def key_for(secret: str) -> AgentKey | None:
     digest = digest_of(secret)
     key, until = _recent.get(digest, (None, 0.0))
-    if time.monotonic() >= until:
-        key = await in_thread(_look_up, secret)
-        if key is None:
-            _recent.pop(digest, None)
-        else:
+    if time.monotonic() < until:
+        return key
+    if digest not in _lookups:  # the requests that arrive meanwhile wait for this one
+        _lookups[digest] = asyncio.create_task(_refresh(secret, digest))
+    return await asyncio.shield(_lookups[digest])
+
+
+async def _refresh(secret: str, digest: str) -> AgentKey | None:
+    try:
+        _recent.pop(digest, None)
+        if key := await in_thread(_look_up, secret):
             _recent[digest] = key, time.monotonic() + TRUSTED_FOR_S
-    return key
+        return key
+    finally:
+        del _lookups[digest]
 
 
 def _look_up(secret: str) -> AgentKey | None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from django.db import OperationalError
 
 from dashboard.control import instances
-from dashboard.control.config import snapshot
+from dashboard.control.snapshots import snapshot
 from dashboard.history.agents import agent_name, agent_named
 from dashboard.history.models import Session
 from dashboard.ingest.batch_endpoint import BatchEndpoint

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from dashboard.accounts.models import Project
 from dashboard.control.hub import hub
-from dashboard.database import execute_many, insert_each, update_each, writing
+from dashboard.database import execute_many, insert_each, marks, select, update_each, writing
 from dashboard.history.agents import TooManyAgents, agent_named
 from dashboard.history.chunks import LOOSE_ENTRIES, pack
 from dashboard.history.journal import recorded
@@ -47,15 +47,19 @@ def store(project: Project, slices: Iterable[Slice], *, replace: bool = False) -
 
 def agents_locked(project: Project, names: set[str]) -> dict[str, Agent]:
     """By name, as `lock_agents` would give them, made where they are new. One past the project's limit is left out."""
-    rows = Agent.objects.select_for_update(no_key=True).filter(project=project, name__in=names).order_by("pk")
-    agents = {agent.name: agent for agent in rows}
+
+    def locked() -> dict[str, Agent]:
+        rows = select(Agent, f"project_id = %s AND name IN ({marks(names)})", [project.pk, *names], lock=True)
+        return {agent.name: agent for agent in rows}
+
+    agents = locked()
     if new := names - agents.keys():
         try:
             for name in sorted(new):
                 agent_named(project, name)
         except TooManyAgents as error:
             logger.warning("Steps of a new agent in %r were not stored. %s", project.slug, error)
-        agents = {agent.name: agent for agent in rows.all()}
+        agents = locked()
     for agent in agents.values():
         agent.project = project
     return agents
@@ -71,12 +75,20 @@ def write(
             pieces[agents[piece.agent].pk, piece.session_id].append(piece)
     if not pieces:
         return []
-    found = Session.objects.filter(agent__in={agent for agent, _ in pieces}, external_id__in={id for _, id in pieces})
-    known = {(session.agent_id, session.external_id): session for session in found}
+    known = {(session.agent_id, session.external_id): session for session in _stored_sessions(list(pieces))}
     change = Change(project, replace)
     for key, parts in pieces.items():
         change.add(agents[parts[0].agent], known.get(key), parts)
     return change.save()
+
+
+def _stored_sessions(keys: list[tuple[int, str]]) -> list[Session]:
+    """A join, since `agent IN ... AND id IN ...` would look up every id under every agent."""
+    wanted = (
+        f"SELECT stored.id FROM (VALUES {', '.join(['(%s, %s)'] * len(keys))}) wanted "
+        f"JOIN {Session._meta.db_table} stored ON stored.agent_id = column1 AND stored.external_id = column2"
+    )
+    return select(Session, f"id IN ({wanted})", [part for key in keys for part in key])
 
 
 class Change:
@@ -130,7 +142,8 @@ class Change:
     def save(self) -> list[Session]:
         update_each([session for session in self.sessions if session.pk is not None], CHANGING)
         update_each(self.moved, ("started_at", "parent"))
-        Session.objects.bulk_create([session for session in self.sessions if session.pk is None])
+        if new := [session for session in self.sessions if session.pk is None]:
+            Session.objects.bulk_create(new)
         for session, chunk in self.chunks:
             chunk.session_id = session.pk
         insert_each([chunk for _, chunk in self.chunks])

@@ -19,7 +19,8 @@ class TripChanges:
 
     def add(self, tally: Tally, undone: Tally | None) -> None:
         """`undone` is the tally of the journal that this one replaces."""
-        self._tallies.append((tally, undone))
+        if tally.trips or tally.refusals or tally.pause_refusals or undone:
+            self._tallies.append((tally, undone))
 
     def save(self) -> list[Trip]:
         """Once the sessions are saved. The result is the new trips."""
@@ -31,7 +32,8 @@ class TripChanges:
             earlier += [(count, tally.session.pk, position) for position, count in tally.refusals.items()]
             new += _not_stored_yet(tally) if undone else tally.trips
         execute_many(ADD_REFUSALS, earlier)
-        return Trip.objects.bulk_create(new + self._pauses())
+        new += self._pauses()
+        return new and Trip.objects.bulk_create(new)
 
     def _pauses(self) -> list[Trip]:
         """A pause is one trip, however many sessions it refuses."""
