@@ -72,6 +72,7 @@ class Session(models.Model):
             models.Index(fields=["project", "started_at"], name="session_by_start"),
             models.Index(fields=["agent", "started_at"], name="session_by_agent"),
             models.Index(fields=["project", "last_at"], name="session_by_activity"),
+            models.Index(fields=["project", "started_at"], name="session_with_trips", condition=Q(trip_count__gt=0)),
             models.Index(fields=["project", "parent"], name="session_by_parent", condition=~Q(parent="")),
             models.Index(fields=["id"], name="session_to_compact", condition=Q(loose_chunks__gt=1)),
         ]
@@ -157,7 +158,7 @@ class Trip(models.Model):
         indexes = [
             # Wide, so that counts over a period never read the table.
             models.Index(fields=["project", "time", "action", "shadow", "reason", "agent"], name="trip_by_time"),
-            models.Index(fields=["agent", "time"], name="trip_by_agent"),
+            models.Index(fields=["agent", "time", "reason", "subject", "action", "shadow"], name="trip_by_agent"),
             models.Index(fields=["project", "received_at"], name="trip_by_arrival"),
         ]
 

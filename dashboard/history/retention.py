@@ -30,6 +30,7 @@ def enforce_retention() -> None:
             rollups.filter(width__in=WIDTHS, start__lt=since.timestamp() - DAY, sessions=0, steps=0).delete()
     if connection.vendor == "sqlite":
         _give_back_disk()
+        _update_statistics()
 
 
 def _blank_old_text(session: Session, since: datetime) -> None:
@@ -58,3 +59,10 @@ def _give_back_disk() -> None:
                 # Python steps this statement only once, and each step frees one page.
                 for _ in range(min(free - done, PAGES_PER_TRANSACTION)):
                     cursor.execute("PRAGMA incremental_vacuum(1)").fetchall()
+
+
+def _update_statistics() -> None:
+    """From a sample, so that it takes milliseconds. Without them SQLite guesses between indexes."""
+    with writing(), connection.cursor() as cursor:
+        cursor.execute("PRAGMA analysis_limit=1000")
+        cursor.execute("ANALYZE")

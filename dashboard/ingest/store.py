@@ -4,6 +4,7 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from typing import Literal
 
 from dashboard.accounts.models import Project
 from dashboard.control.hub import hub
@@ -25,6 +26,8 @@ from runguard.transport.wire import Slice
 
 logger = logging.getLogger(__name__)
 
+Placing = Literal["append", "replace"]
+
 CHANGING = (*TALLIED, "labels", "closed", "detached", "loose_chunks", "last_at")
 SET_STATE = (
     f"INSERT INTO {EngineState._meta.db_table} (session_id, state) VALUES (%s, %s) "
@@ -42,7 +45,7 @@ def store(project: Project, slices: Iterable[Slice], *, replace: bool = False) -
         clean(piece)
     with writing():
         agents = agents_locked(project, {piece.agent for piece in slices})
-        return write(project, agents, slices, replace=replace)
+        return write(project, agents, slices, "replace" if replace else "append")
 
 
 def agents_locked(project: Project, names: set[str]) -> dict[str, Agent]:
@@ -66,7 +69,7 @@ def agents_locked(project: Project, names: set[str]) -> dict[str, Agent]:
 
 
 def write(
-    project: Project, agents: Mapping[str, Agent], slices: list[Slice], *, replace: bool = False
+    project: Project, agents: Mapping[str, Agent], slices: list[Slice], placing: Placing = "append"
 ) -> list[Session]:
     """For clean slices, in a transaction that holds their agents' locks."""
     pieces: defaultdict[tuple[int, str], list[Slice]] = defaultdict(list)
@@ -76,7 +79,7 @@ def write(
     if not pieces:
         return []
     known = {(session.agent_id, session.external_id): session for session in _stored_sessions(list(pieces))}
-    change = Change(project, replace)
+    change = Change(project, placing == "replace")
     for key, parts in pieces.items():
         change.add(agents[parts[0].agent], known.get(key), parts)
     return change.save()

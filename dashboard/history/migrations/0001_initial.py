@@ -320,7 +320,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="trip",
-            index=models.Index(fields=["agent", "time"], name="trip_by_agent"),
+            index=models.Index(fields=["agent", "time", "reason", "subject", "action", "shadow"], name="trip_by_agent"),
         ),
         migrations.AddConstraint(
             model_name="trip",
@@ -330,6 +330,12 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="trip", index=models.Index(fields=["project", "received_at"], name="trip_by_arrival")
+        ),
+        migrations.AddIndex(
+            model_name="session",
+            index=models.Index(
+                condition=models.Q(("trip_count__gt", 0)), fields=["project", "started_at"], name="session_with_trips"
+            ),
         ),
         migrations.RunPython(search_table.create, search_table.drop),
     ]
