@@ -123,11 +123,6 @@ def _has_model(visit: Visit) -> bool:
 
 
 def _result_chars(visit: Visit, tools: list[str]) -> dict[str, int | None]:
-    def result_chars(tool: str) -> int | None:
-        config = visit.recorder.policy.tool(tool).config
-        tokens = config.max_single_result_tokens if config.mode == "enforce" else None
-        return None if tokens is None else int(tokens * config.chars_per_token)
-
-    usual = result_chars("")
-    own = {name: result_chars(name) for name in map(name_of, tools)}
+    usual = visit.recorder.result_chars("")
+    own = {name: visit.recorder.result_chars(name) for name in map(name_of, tools)}
     return {"": usual} | {name: chars for name, chars in own.items() if chars != usual}
