@@ -9,7 +9,7 @@ from dashboard.history.models import Chunk, Session
 from runguard.journal import Entry
 
 CHARS_BEFORE, CHARS_AFTER = 40, 160
-ENTRIES_READ = 200
+ENTRIES_READ = 400
 """Of each session in a list, so that a page of long ones stays quick."""
 
 

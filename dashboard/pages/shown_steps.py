@@ -9,6 +9,7 @@ from dashboard.pages.diffs import BRIEF_CHARS, brief_diff, diff
 from dashboard.pages.formats import compact
 from dashboard.pages.queries.timeline import Note, Row, Timeline
 
+HALF = 0.5
 COST_NOTES = {
     "estimated_tokens": "The tokens were estimated from the text's length.",
     "unpriced_model": "This model has no price, so a cautious rate was charged.",
@@ -24,6 +25,7 @@ class ShownStep:
     in_stretch: bool = False
     """Between the first and last steps of the trip's evidence."""
     is_evidence: bool = False
+    is_opened: bool = False
     is_wanted: bool = False
     """The address names it."""
     excerpt: str = ""
@@ -34,7 +36,14 @@ class ShownStep:
     @cached_property
     def earlier(self) -> Row | None:
         """The step that it repeats, if it is a repeat."""
-        return self.timeline.resembled(self.row) if self.is_evidence or self.row.reading.fruitless else None
+        reading = self.row.reading
+        repeats = self.is_evidence or reading.fruitless or (self.is_opened and (reading.similarity or 0) >= HALF)
+        return self.timeline.resembled(self.row) if repeats else None
+
+    @property
+    def is_text_compared(self) -> bool:
+        """A diff of two texts that have little in common only makes both unreadable."""
+        return self.earlier is not None and (self.row.reading.novelty or 0) <= HALF
 
     @property
     def figures(self) -> str:
@@ -64,7 +73,8 @@ class ShownStep:
 
     @property
     def brief_text(self) -> str:
-        if self.row.reading.type == "tool":  # what was asked differently is the point; the answer can wait
+        # For a tool, what was asked differently is the point; the answer can wait.
+        if self.row.reading.type == "tool" or not self.is_text_compared:
             return (self.row.entry.text or "")[:BRIEF_CHARS]
         return self._compared("text", brief_diff)
 
@@ -74,7 +84,7 @@ class ShownStep:
 
     @property
     def text(self) -> str:
-        return self._compared("text", diff)
+        return self._compared("text", diff) if self.is_text_compared else self.row.entry.text or ""
 
     @property
     def same_args(self) -> bool:

@@ -18,7 +18,10 @@ from dashboard.pages.shown_steps import ShownStep
 from dashboard.pages.views.filtered import filter_bar
 from dashboard.pages.views.parameters import whole_number
 
-ORDERS_GIVEN = {"stop": "The session will be stopped at its next call.", "continue": "The session may continue."}
+ORDERS_GIVEN = {
+    "stop": "The session will be stopped at its next call.",
+    "continue": "The session may continue. A cap that it has reached holds until you raise it.",
+}
 
 
 @project_view()
@@ -45,7 +48,8 @@ def step(request: ProjectRequest, pk: int, number: int) -> HttpResponse:
     timeline = Timeline(journal.entries(_session(request, pk)))
     if number >= len(timeline.rows):
         raise Http404("No such step.")
-    return render(request, "pages/session/step_in_full.html", {"step": ShownStep(timeline, timeline.rows[number])})
+    shown = ShownStep(timeline, timeline.rows[number], is_opened=True)
+    return render(request, "pages/session/step_in_full.html", {"step": shown})
 
 
 @project_view()
