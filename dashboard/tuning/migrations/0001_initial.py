@@ -6,27 +6,39 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('accounts', '0001_initial'),
-        ('history', '0001_initial'),
+        ("accounts", "0001_initial"),
+        ("history", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='BacktestJob',
+            name="BacktestJob",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('values', models.JSONField(help_text='The layer under test.')),
-                ('state', models.BinaryField()),
-                ('slices', models.IntegerField(default=0, help_text='How many are done.')),
-                ('done', models.BooleanField(default=False)),
-                ('restarts', models.IntegerField(default=0, help_text='Since it last got anywhere.')),
-                ('touched_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('agent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='backtests', to='history.agent')),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='backtests', to='accounts.project')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("values", models.JSONField(help_text="The layer under test.")),
+                ("state", models.BinaryField()),
+                ("slices", models.IntegerField(default=0, help_text="How many are done.")),
+                ("done", models.BooleanField(default=False)),
+                ("restarts", models.IntegerField(default=0, help_text="Since it last got anywhere.")),
+                ("touched_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="backtests",
+                        to="history.agent",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="backtests", to="accounts.project"
+                    ),
+                ),
             ],
         ),
     ]
