@@ -1,5 +1,6 @@
 """Steps reach the server, or are counted as dropped, whatever it does."""
 
+import gc
 import os
 import ssl
 import subprocess
@@ -197,6 +198,7 @@ def test_memory_is_flat_over_many_sessions_and_over_one_endless_one(monkeypatch)
             endless.tool(uuid4().hex, {"query": words}, words)
             with runguard.session(uuid4()):
                 echo(words)
+        gc.collect()
         return tracemalloc.get_traced_memory()[0]
 
     with runguard.session(mode="shadow") as endless:
