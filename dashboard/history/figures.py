@@ -6,24 +6,28 @@ start is rounded down and its end up.
 
 import math
 import time
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
-from django.db.models import Case, Count, Expression, Q, QuerySet, Sum, Value, When
+from django.db.models import Case, Count, Expression, QuerySet, Value, When
 from msgspec import Struct
 
 from dashboard.accounts.models import Project
 from dashboard.database import fetch, marks
-from dashboard.history.models import Agent, Rollup, Trip
+from dashboard.history.models import Agent, Trip
 from dashboard.history.rollups import DAY, HOUR, MEASURES, MINUTE, MINUTES_KEPT_S, QUARTER, WIDTHS
 from dashboard.history.tally import moment
 from runguard.transport.wire import DailySpend
 
 Agents = Iterable[Agent | int] | None
+
+RUNS_PER_QUERY = 400
+"""SQLite allows 500 in a union."""
+# PostgreSQL would sum whole numbers to decimals.
+_SUMS = ", ".join(f"SUM({name})" if name.endswith("usd") else f"CAST(SUM({name}) AS BIGINT)" for name in MEASURES)
 
 
 class Figures(Struct):
@@ -50,27 +54,24 @@ def totals(project: Project, start: datetime, end: datetime, agents: Agents = No
 
 def by_agent(project: Project, start: datetime, end: datetime, agents: Agents = None) -> dict[int, Figures]:
     """By the agent's key, for those that did anything."""
-    rows = _sums(project, _rounded([start, end]), agents, "agent")
-    found: defaultdict[int, Figures] = defaultdict(Figures)
-    for agent, *measures in rows:
-        found[agent].add(measures)
-    return dict(found)
+    return {agent: found for agent, (found,) in series_by_agent(project, [start, end], agents).items()}
 
 
 def series(project: Project, edges: Sequence[datetime], agents: Agents = None) -> list[Figures]:
     """The figures from each edge to the next, such as a time zone's midnights."""
     bounds = _rounded(edges)
     found = [Figures() for _ in edges[1:]]
-    for start, *measures in _sums(project, bounds, agents, "start"):
-        found[bisect_right(bounds, start) - 1].add(measures)
+    for period, *measures in _sums(project, bounds, agents):
+        if measures[0] is not None:  # the sum of no rows
+            found[period].add(measures)
     return found
 
 
 def series_by_agent(project: Project, edges: Sequence[datetime], agents: Agents = None) -> dict[int, list[Figures]]:
     bounds = _rounded(edges)
     found: defaultdict[int, list[Figures]] = defaultdict(lambda: [Figures() for _ in edges[1:]])
-    for agent, start, *measures in _sums(project, bounds, agents, "agent", "start"):
-        found[agent][bisect_right(bounds, start) - 1].add(measures)
+    for period, agent, *measures in _sums(project, bounds, agents, by_agent=True):
+        found[agent][period].add(measures)
     return dict(found)
 
 
@@ -126,20 +127,20 @@ def _cover(start: int, end: int, widths: Sequence[int] = WIDTHS) -> Iterator[tup
         yield from _cover(start, end, finer)
 
 
-def _sums(project: Project, bounds: list[int], agents: Agents, *by: str) -> Iterable[tuple[Any, ...]]:
-    runs: defaultdict[int, list[list[int]]] = defaultdict(list)
-    for start, end in pairwise(bounds):
-        for width, low, high in _cover(start, end):
-            if runs[width] and runs[width][-1][1] == low:
-                runs[width][-1][1] = high
-            else:
-                runs[width].append([low, high])
-    # Each term is whole, so that both databases serve it with one scan of an index.
-    whose = Q(project=project)
+def _sums(project: Project, bounds: list[int], agents: Agents, by_agent: bool = False) -> Iterator[tuple[Any, ...]]:
+    """Rows to add up: the number of a period, perhaps an agent, and the measures. All in the SQL is whole numbers."""
+    whose = f"project_id = {project.pk:d}"
     if agents is not None:
         asked = [agent.pk if isinstance(agent, Agent) else agent for agent in agents]
-        whose = Q(agent__in=list(project.agents.filter(pk__in=asked).values_list("pk", flat=True)))
-    terms = [whose & Q(width=width, start__gte=low, start__lt=high) for width in runs for low, high in runs[width]]
-    sums = {f"all_{name}": Sum(name) for name in MEASURES}
-    for at in range(0, len(terms), 200):  # SQLite limits an expression's depth
-        yield from Rollup.objects.filter(Q(*terms[at : at + 200], _connector=Q.OR)).values_list(*by).annotate(**sums)
+        own = project.agents.filter(pk__in=asked).values_list("pk", flat=True)
+        whose = f"agent_id IN ({', '.join(map(str, own)) or 'NULL'})"
+    agent, grouping = ("agent_id, ", "GROUP BY agent_id") if by_agent else ("", "")
+    # A query for each run, so that both databases serve it with one scan of an index and sort little.
+    runs = [
+        f"SELECT {period} AS period, {agent}{_SUMS} FROM history_rollup "
+        f"WHERE {whose} AND width = {width:d} AND start >= {low:d} AND start < {high:d} {grouping}"
+        for period, (start, end) in enumerate(pairwise(bounds))
+        for width, low, high in _cover(start, end)
+    ]
+    for at in range(0, len(runs), RUNS_PER_QUERY):
+        yield from fetch(" UNION ALL ".join(runs[at : at + RUNS_PER_QUERY]), [])

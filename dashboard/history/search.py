@@ -3,7 +3,7 @@
 The index has one document for each chunk. Its key holds the session's key in the upper half, so a query joins nothing.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from django.db import connection
@@ -25,6 +25,7 @@ BYTES_PER_PASS = 400_000
 class Dialect(NamedTuple):
     add: str
     find: str
+    key: str
     word: str
     prefix: str
 
@@ -33,21 +34,30 @@ DIALECTS = {
     "sqlite": Dialect(
         add="INSERT INTO history_search (rowid, words) VALUES (%s, %s)",
         find="SELECT rowid >> 32 FROM history_search WHERE history_search MATCH %s",
+        key="rowid",
         word='"{}"',
         prefix='"{}"*',
     ),
     "postgresql": Dialect(
         add="INSERT INTO history_search (key, words) VALUES (%s, array_to_tsvector(string_to_array(%s, ' ')))",
         find="SELECT key >> 32 FROM history_search WHERE words @@ %s::tsquery",
+        key="key",
         word="'{}'",
         prefix="'{}':*",
     ),
 }
 
 
-def matching(sessions: QuerySet[Session], query: str) -> QuerySet[Session]:
-    """Those with every word of the query in their id, labels, names or text. `refun*` asks for a word's start."""
+def matching(sessions: QuerySet[Session], query: str, among: Collection[int] = ()) -> QuerySet[Session]:
+    """Those with every word of the query in their id, labels, names or text. `refun*` asks for a word's start.
+
+    With the keys of some sessions in `among`, only their stretch of the index is read.
+    """
     dialect = DIALECTS[connection.vendor]
+    find = dialect.find
+    if among:
+        sessions = sessions.filter(pk__in=among)
+        find += f" AND {dialect.key} >= {min(among) << 32} AND {dialect.key} < {max(among) + 1 << 32}"
     asked = {}
     for term in query[:2000].split():
         form = dialect.prefix if term.endswith("*") and len(term) > 3 else dialect.word
@@ -55,7 +65,7 @@ def matching(sessions: QuerySet[Session], query: str) -> QuerySet[Session]:
     if not asked:  # no word in it, though an id need not have one
         return sessions.filter(external_id=name_of(query.strip())) if query.strip() else sessions
     for word in list(asked)[:MOST_WORDS_ASKED]:
-        sessions = sessions.filter(pk__in=RawSQL(dialect.find, [word]))
+        sessions = sessions.filter(pk__in=RawSQL(find, [word]))
     return sessions
 
 

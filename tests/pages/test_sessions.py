@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from dashboard.pages.queries import sessions as queries
 from tests.pages.runs import healthy, looping, model, record
 
 
@@ -51,3 +52,21 @@ def test_a_match_is_shown_in_the_list_and_leads_to_its_step(project, signed_in):
     opened = signed_in.get(f"{session.get_absolute_url()}?q=zürich")
     assert excerpt in opened.text
     assert list(opened.context["page"].matches) == [152]
+
+
+@pytest.mark.parametrize("sort", ["newest", "cost"])
+def test_a_search_pages_through_every_match_however_they_are_spread(project, other_project, monkeypatch, sort):
+    monkeypatch.setattr(queries, "SEARCHED_FIRST", 4)
+    expected = []
+    for number, holds in enumerate("yynnnnnnyyynyyyyy"):
+        text = "a needle" if holds == "y" else "hay"
+        session = record(project, [model(number, text=text)], start=time.time() - 100 + number)
+        record(other_project, [model(text="a needle")])
+        expected += [session] * (holds == "y")
+    filters = queries.SessionFilter(project, {"q": "needle", "sort": sort})
+    assert filters.is_valid()
+    found, cursor = filters.page(size=2)
+    while cursor:
+        rows, cursor = filters.page(cursor, size=2)
+        found += rows
+    assert found == expected[::-1]

@@ -93,10 +93,10 @@ class Filter(forms.Form):
     def agent_names(self) -> list[str]:
         return list(Agent.objects.filter(project=self.project).order_by("name").values_list("name", flat=True))
 
-    def scope(self) -> Q:
+    def scope(self, by_agent: bool = False) -> Q:
         """Rows of the project, or of the one agent: its index is the narrower, and it implies the project."""
         if not self.cleaned_data["agent"]:
-            return Q(project=self.project)
+            return Q(agent__in=self.project.agents.values("pk")) if by_agent else Q(project=self.project)
         named = Agent.objects.filter(project=self.project, name=self.cleaned_data["agent"])
         return Q(agent=Subquery(named.values("pk")))
 

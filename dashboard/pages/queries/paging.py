@@ -18,15 +18,23 @@ class Page(NamedTuple, Generic[Row]):
 
 def page_of(rows: QuerySet[Row], by: str, cursor: str | None = None, size: int = PAGE_ROWS) -> Page[Row]:
     """Rows in descending order of the field `by`."""
-    signer = signing.Signer(salt=f"cursor {by}")
-    if cursor:
-        try:
-            value, pk = signer.unsign_object(cursor)
-        except signing.BadSignature:
-            raise BadRequest("cursor: this is not a cursor of this list.") from None
-        rows = rows.filter(Q(**{f"{by}__lt": value}) | Q(pk__lt=pk), **{f"{by}__lte": value})
-    found = list(rows.order_by(f"-{by}", "-pk")[: size + 1])
+    found = list(following(rows, by, cursor)[: size + 1])
     if len(found) <= size:
         return Page(found, None)
     last: Any = found[size - 1]
-    return Page(found[:size], signer.sign_object([str(getattr(last, by)), last.pk]))
+    return Page(found[:size], _signer(by).sign_object([str(getattr(last, by)), last.pk]))
+
+
+def following(rows: QuerySet[Row], by: str, cursor: str | None) -> QuerySet[Row]:
+    """All from the cursor on, in order."""
+    if cursor:
+        try:
+            value, pk = _signer(by).unsign_object(cursor)
+        except signing.BadSignature:
+            raise BadRequest("cursor: this is not a cursor of this list.") from None
+        rows = rows.filter(Q(**{f"{by}__lt": value}) | Q(pk__lt=pk), **{f"{by}__lte": value})
+    return rows.order_by(f"-{by}", "-pk")
+
+
+def _signer(by: str) -> signing.Signer:
+    return signing.Signer(salt=f"cursor {by}")

@@ -9,10 +9,11 @@ from django.utils import timezone
 from dashboard.history.models import Session
 from dashboard.history.search import matching
 from dashboard.pages.queries.filters import REASONS, Filter, choice
-from dashboard.pages.queries.paging import PAGE_ROWS, Page, page_of
+from dashboard.pages.queries.paging import PAGE_ROWS, Page, following, page_of
 
 IDLE = timedelta(minutes=5)
 """Some callers never close a session, so one that is silent for this long no longer counts as running."""
+SEARCHED_FIRST = 1000
 ORDERS = {"newest": "started_at", "cost": "cost_usd", "waste": "waste_usd"}
 OUTCOMES = {
     "stopped": ("Stopped", Q(stops__gt=0)),
@@ -40,6 +41,20 @@ class SessionFilter(Filter):
     active = forms.BooleanField(required=False, help_text="Also sessions that began earlier and ran into the period.")
 
     def sessions(self) -> QuerySet[Session]:
+        return matching(self._unsearched(), self.cleaned_data["q"])
+
+    def page(self, cursor: str | None = None, size: int = PAGE_ROWS) -> Page[Session]:
+        order, words = ORDERS[self.cleaned_data["sort"] or "newest"], self.cleaned_data["q"]
+        if words:
+            # A common word fills the page from the first sessions, and finding all that hold it would be slow.
+            first = list(following(self._unsearched(), order, cursor).values_list("pk", flat=True)[:SEARCHED_FIRST])
+            candidates = Session.objects.defer("carry").prefetch_related("agent")
+            page = page_of(matching(candidates, words, among=first), order, size=size) if first else Page([], None)
+            if page.next or len(first) < SEARCHED_FIRST:
+                return page
+        return page_of(self.sessions().prefetch_related("agent"), order, cursor, size)
+
+    def _unsearched(self) -> QuerySet[Session]:
         given = self.cleaned_data
         sessions = Session.objects.filter(self.scope()).defer("carry")
         if given["active"] and self.is_timed:
@@ -56,8 +71,4 @@ class SessionFilter(Filter):
             sessions = sessions.filter(trip_count__gt=0)  # implied, but it lets the index of those that tripped serve
         if given["reason"]:
             sessions = sessions.filter(reason=given["reason"])
-        return matching(sessions, given["q"]) if given["q"] else sessions
-
-    def page(self, cursor: str | None = None, size: int = PAGE_ROWS) -> Page[Session]:
-        order = ORDERS[self.cleaned_data["sort"] or "newest"]
-        return page_of(self.sessions().prefetch_related("agent"), order, cursor, size)
+        return sessions

@@ -41,8 +41,11 @@ class TripFilter(Filter):
     )
 
     def trips(self) -> QuerySet[Trip]:
+        return self._trips(self.scope())
+
+    def _trips(self, whose: Q) -> QuerySet[Trip]:
         given = self.cleaned_data
-        trips = Trip.objects.filter(self.scope(), self.during("time"))
+        trips = Trip.objects.filter(whose, self.during("time"))
         trips = trips.filter(**{key: given[key] for key in ("reason", "action") if given[key]})
         if given["tool"] or given["no_tool"]:
             trips = trips.filter(subject=given["tool"])
@@ -63,11 +66,17 @@ class TripFilter(Filter):
             "shadows": Count("time", filter=Q(shadow=True)),
             "last_at": Max("time"),
         }
-        counted = self.trips().values_list(*GROUP).annotate(**tallies).order_by("-count", "-last_at", *GROUP)
+        # By agent rather than by project, since that index holds all that is counted.
+        counted = (
+            self._trips(self.scope(by_agent=True))
+            .values_list(*GROUP)
+            .annotate(**tallies)
+            .order_by("-count", "-last_at", *GROUP)
+        )
         rows = list(counted[offset : offset + size])
         if not rows:
             return []
         agents = Agent.objects.in_bulk({row[0] for row in rows})
         edges = self.period.edges
-        trends = figures.trip_series(self.trips().filter(agent__in=agents), edges, *GROUP)
+        trends = figures.trip_series(self._trips(Q(agent__in=agents)), edges, *GROUP)
         return [TripGroup(agents[row[0]], *row[1:], trend=trends.get(row[:3], [])) for row in rows]
