@@ -45,6 +45,17 @@ def build(request, model):
     return build
 
 
+def steers(agent):
+    return agent.explicit_steers or not agent.explicit
+
+
+def steering(agent):
+    """The agent, for a test in which RunGuard changes a request."""
+    if not steers(agent):
+        pytest.skip("this extension point cannot change a request")
+    return agent
+
+
 def stopped(agent, question, conversation=None):
     with pytest.raises(runguard.BreakerTripped) as caught:
         agent.ask(question, conversation)
@@ -55,11 +66,12 @@ def stopped(agent, question, conversation=None):
 @every_mode
 def test_an_endless_loop_is_steered_and_then_stopped(build, model, journal, form, mode):
     script = model.script("Refund?", LOOP)
+    agent = build(form, mode)
 
-    trip = stopped(build(form, mode), "Refund?")
+    trip = stopped(agent, "Refund?")
 
     assert len(script.requests) == LAST_CALL
-    assert script.steered() == [STEERED_CALL]
+    assert script.steered() == [STEERED_CALL] * steers(agent)
     assert journal.verdicts() == [("steer", "tool_spiral"), ("stop", "tool_spiral")]
     assert trip.reason == "tool_spiral"
     assert "No results." in repr(trip.partial)
@@ -115,7 +127,7 @@ def test_two_concurrent_runs_do_not_mix(build, model, journal, form, mode):
             trip, answer = looping.exception(), answering.result()
 
     assert answer == "It comes tomorrow."
-    assert (len(loop.requests), loop.steered(), healthy.steered()) == (LAST_CALL, [STEERED_CALL], [])
+    assert (len(loop.requests), loop.steered(), healthy.steered()) == (LAST_CALL, [STEERED_CALL] * steers(agent), [])
     (other,) = journal.sessions.keys() - {trip.session_id}
     assert journal.kinds(other) == HEALTHY_STEPS
 
@@ -188,8 +200,9 @@ def test_a_cap_on_tool_calls_holds(build, model):
 
 
 @every_form
-def test_a_stop_can_end_in_a_closing_answer(build, model, form):
-    agent, script = build(form), model.script("Refund?", LOOP)
+@pytest.mark.parametrize("mode", ["sync", "astream"])
+def test_a_stop_can_end_in_a_closing_answer(build, model, form, mode):
+    agent, script = steering(build(form, mode)), model.script("Refund?", LOOP)
 
     with runguard.session(on_stop="answer"):
         assert agent.ask("Refund?") == "closing answer"
@@ -208,7 +221,7 @@ def test_a_refused_tool_call_can_end_in_a_closing_answer(build, model):
 def test_shadow_mode_changes_nothing(build, model, journal):
     script = model.script("Refund?", [*LOOP[:8], Reply("I give up.")])
 
-    assert build(mode=None, **{"config": runguard.BreakerConfig(mode="shadow")}).ask("Refund?") == "I give up."
+    assert build(config=runguard.BreakerConfig(mode="shadow")).ask("Refund?") == "I give up."
 
     assert script.steered() == []
     assert ("stop", "tool_spiral") in journal.verdicts()
@@ -216,7 +229,7 @@ def test_shadow_mode_changes_nothing(build, model, journal):
 
 @every_form
 def test_a_long_result_is_truncated_for_the_model(build, model, form):
-    agent, script = build(form), model.script("Where is it?", HEALTHY)
+    agent, script = steering(build(form)), model.script("Where is it?", HEALTHY)
 
     with runguard.session(max_single_result_tokens=5):
         agent.ask("Where is it?")
@@ -231,7 +244,10 @@ def test_a_long_result_is_truncated_for_the_model(build, model, form):
 def test_a_compounding_history_is_compacted(build, model, form, mode):
     sizes = [1000, 2000, 4000, 8000, 500]
     replies = [Reply(calls=[("search", {"query": f"page {size}"})], input_tokens=size) for size in sizes]
-    agent, script = build(form, mode), model.script("Read it all.", [*replies, Reply("Done.", input_tokens=600)])
+    agent, script = (
+        steering(build(form, mode)),
+        model.script("Read it all.", [*replies, Reply("Done.", input_tokens=600)]),
+    )
     transcripts = []
 
     with runguard.session(

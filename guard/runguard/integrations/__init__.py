@@ -19,6 +19,12 @@ INTEGRATIONS = {
     "semantic_kernel.agents.group_chat.agent_group_chat": "semantic_kernel.group_chats",
     "semantic_kernel.agents.orchestration.orchestration_base": "semantic_kernel.orchestrations",
     "semantic_kernel.processes.local_runtime.local_process": "semantic_kernel.processes",
+    "agents": "openai_agents",
+    "google.adk.runners": "google_adk",
+    "langchain_core.language_models.chat_models": "langchain.models",
+    "langchain_core.tools.base": "langchain.tools",
+    "langgraph.pregel": "langchain.graphs",
+    "pydantic_ai": "pydantic_ai",
 }
 """A library's module, and the module here whose `hook(patches)` is called once that is imported."""
 
@@ -49,6 +55,10 @@ def unhook() -> None:
         hooked, _hooked = _hooked or {}, None
         for patches in reversed(hooked.values()):
             patches.undo()
+
+
+def is_hooked(library: str) -> bool:
+    return _hooked is not None and library in _hooked and _hooked[library].active
 
 
 def _hook_after_importing(module: str, library: str) -> None:

@@ -11,6 +11,7 @@ class Patches:
     def __init__(self) -> None:
         self.active = True
         self._made: list[tuple[Any, str, Any, Any]] = []
+        self.on_undo: list[Callable[[], object]] = []
 
     def wrap(self, owner: Any, name: str, wrapper: Wrapper) -> None:
         """Wrap a function of a module, or a method of the class that defines it."""
@@ -24,6 +25,8 @@ class Patches:
     def undo(self) -> None:
         """A wrapper that somebody has wrapped in turn, or holds on to, stays where it is and does nothing."""
         self.active = False
+        while self.on_undo:
+            self.on_undo.pop()()
         while self._made:
             owner, name, original, patched = self._made.pop()
             if vars(owner).get(name) is patched:

@@ -1,6 +1,6 @@
 """Finds the session for one run of a framework's agent."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from runguard.engine.steps import Step
 from runguard.sdk import scopes
@@ -8,6 +8,9 @@ from runguard.sdk.context import Inside, current_session
 from runguard.sdk.errors import BreakerTripped
 from runguard.sdk.layers import enclosing_call
 from runguard.sdk.sessions import Session
+from runguard.steering import PREFIX
+
+Trip = TypeVar("Trip", bound=BreakerTripped)
 
 
 class AgentRun:
@@ -29,6 +32,8 @@ class AgentRun:
         self._around = current_session()
         self._scope = None if self._around else scopes.session(conversation, **options)
         self.nested = self._around is not None and (self._around.driven or enclosing_call() is not None)
+        self.outermost = self._around is None or (self._around.hears_user and not self.nested)
+        self.is_open = False
 
     def open(self) -> Session:
         """Open it without making it current. Only a sub-agent can be refused."""
@@ -38,13 +43,20 @@ class AgentRun:
         return self._begin(await self._scope.aopen() if self._scope else self._around)
 
     def close(self, error: BaseException | None = None) -> None:
-        if self.session.ended:
+        if not self.is_open:
             return
-        self.session.ended = True
+        self.is_open, self.session.ended, self.session.framework_run = False, True, None
         if self._scope is not None:
             self._scope.close(error)
         elif self.nested and self._around is not None:
             self._around.end_subagent(self.session, self.answer if error is None else error, ok=error is None)
+
+    def finish(self, answer: Any = None) -> None:
+        """Close a run that came to its end. A stop that the framework swallowed on the way is raised after all."""
+        self.answer = answer
+        self.close(self.session.refused)
+        if self.session.refused is not None:
+            raise self.session.refused
 
     def __enter__(self) -> Session:
         return self._enter(self.open())
@@ -73,7 +85,20 @@ class AgentRun:
             self.session = joined.branch(self._agent)
             if joined.hears_user and self._text is not None:
                 joined.record(Step(type="user", text=self._text))
+        self.is_open = True
         return self.session
+
+
+def refusal_for(trip: BreakerTripped) -> str:
+    """The result of a refused tool call. Raising there would leave the call unanswered in the framework's history."""
+    return f"{PREFIX} This call was stopped. {trip.detail}"
+
+
+def recast(trip: BreakerTripped, kind: type[Trip]) -> Trip:
+    """The trip as a subclass that a framework lets through."""
+    twin = kind(trip.verdict, trip.agent, trip.session_id)
+    twin.partial = trip.partial
+    return twin
 
 
 def trip_in(error: BaseException | None) -> BreakerTripped | None:

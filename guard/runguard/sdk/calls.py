@@ -1,6 +1,7 @@
 """A call that was let through and has not finished. Finishing it twice records it once."""
 
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from runguard.engine.steps import Step
@@ -17,17 +18,29 @@ class Call:
         self.session = session
         self.step = step
         self.finished = False
+        self.on_end: Callable[[], object] | None = None
         self._began = time.monotonic()
 
     def running(self) -> Inside:
         """For the block that makes the call: layers further in join its session, and see that it is reported."""
         return Inside(self.session, self)
 
-    def _record(self) -> None:
+    def enter(self) -> None:
+        """Like `running`, from a callback that runs in the call's own context. It lapses when the call ends."""
+        self.running().__enter__()
+
+    def drop(self) -> None:
+        """End it with nothing to record: it was stopped, or put off until a person approves."""
         if not self.finished:
             self.finished = True
+            if self.on_end is not None:
+                self.on_end()
+
+    def _record(self) -> None:
+        if not self.finished:
             self.step.duration = round(time.monotonic() - self._began, 3)
             self.session.record(self.step)
+            self.drop()
 
 
 class ToolCall(Call):
@@ -45,7 +58,7 @@ class ToolCall(Call):
 
     def fail(self, error: BaseException) -> None:
         if isinstance(error, BreakerTripped):  # a stop inside the tool is no failure of the tool's
-            self.finished = True
+            self.drop()
         else:
             self.finish(error, ok=False)
 
@@ -58,6 +71,8 @@ class ModelCall(Call):
 
     def finish(self, **details: Any) -> None:
         """Record the reply. `details` are fields of `Step`, such as `text`, `model` and the token counts."""
+        if self.finished:
+            return
         for name, value in details.items():
             if value is not None:
                 setattr(self.step, name, value)
@@ -73,7 +88,7 @@ class ModelCall(Call):
     def fail(self, error: BaseException) -> None:
         """A request that was cancelled may still be billed, so it gets an estimate; one that failed costs nothing."""
         if isinstance(error, BreakerTripped):
-            self.finished = True
+            self.drop()
         elif isinstance(error, Exception):
             self.finish(text=error, ok=False)
         else:

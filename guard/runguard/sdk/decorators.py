@@ -8,8 +8,7 @@ from typing import Any, TypeVar, overload
 from runguard.sdk.arguments import argument_reader
 from runguard.sdk.calls import ToolCall
 from runguard.sdk.context import Inside, current_session
-from runguard.sdk.errors import BreakerTripped
-from runguard.sdk.layers import last_asked, tool_call_is_reported
+from runguard.sdk.joining import join_tool
 from runguard.sdk.scopes import session
 from runguard.sdk.wrapping import Watch, watched
 from runguard.values import text_of
@@ -36,12 +35,10 @@ def _tool(function: Any, name: str) -> Any:
     read_arguments = argument_reader(function)
 
     def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Watch | None:
-        joined, arguments = current_session(), read_arguments(args, kwargs)
-        if joined is None:
-            return _between_client_calls(name, arguments)
-        if tool_call_is_reported(LAYER, name, arguments):
-            return None
-        return _ToolWatch(joined.begin_tool(name, arguments, layer=LAYER))
+        call = join_tool(LAYER, name, read_arguments(args, kwargs))
+        if call is None and current_session() is None:
+            _warn_unguarded(name)
+        return call and _ToolWatch(call)
 
     return watched(function, begin)
 
@@ -69,39 +66,17 @@ def guard(function: Any = None, /, *, agent: str | None = None, **options: Any) 
 
 
 class _ToolWatch(Watch):
-    def __init__(self, call: ToolCall, scope: session | None = None) -> None:
-        self._call, self._scope = call, scope
+    def __init__(self, call: ToolCall) -> None:
+        self._call = call
 
     def inside(self) -> Inside:
         return self._call.running()
 
     def returned(self, result: Any) -> Any:
-        result = self._call.finish(result)
-        self._close()
-        return result
+        return self._call.finish(result)
 
     def raised(self, error: BaseException) -> None:
         self._call.fail(error)
-        self._close()
-
-    def _close(self) -> None:
-        if self._scope is not None:
-            self._scope.close()
-
-
-def _between_client_calls(name: str, arguments: dict[str, Any]) -> Watch | None:
-    """With no session open, a tool that a bare client's reply has just asked for joins that conversation."""
-    asked = last_asked.get()
-    if asked is None or asked.reopen is None or not asked.includes(name, arguments):
-        _warn_unguarded(name)
-        return None
-    scope = asked.reopen()
-    joined = scope.open()
-    try:
-        return _ToolWatch(joined.begin_tool(name, arguments, layer=LAYER), scope)
-    except BreakerTripped:
-        scope.close()
-        raise
 
 
 class _GuardWatch(Watch):

@@ -6,10 +6,11 @@ The outermost layer to see a call reports it, and runs it `with call.running():`
 from collections import deque
 from collections.abc import Callable
 from contextvars import ContextVar
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from runguard.sdk.calls import Call, ModelCall, ToolCall
-from runguard.sdk.context import enclosing
+from runguard.sdk.context import current_session, enclosing
 from runguard.values import json_of
 
 if TYPE_CHECKING:
@@ -28,18 +29,31 @@ def enclosing_call() -> Call | None:
 
 def model_call_is_reported() -> bool:
     """Is an outer layer reporting the model call that is about to be made?"""
-    return isinstance(enclosing_call(), ModelCall)
+    return any(isinstance(call, ModelCall) for call in _running_calls())
+
+
+def is_inside_tool() -> bool:
+    return any(isinstance(call, ToolCall) for call in _running_calls())
 
 
 def tool_call_is_reported(layer: str, name: str, args: Any) -> bool:
     """Is an outer layer reporting this tool call? One that the tool itself makes is a step of its own."""
-    call = enclosing_call()
-    if not isinstance(call, ToolCall) or layer in call.layers:
-        return False
-    same = call.step.name == name or _same_arguments(call.step.args, args)
-    if same:
+    fits = [
+        (_fit(call.step.name, call.step.args, name, args), call)
+        for call in _running_calls()
+        if isinstance(call, ToolCall) and layer not in call.layers
+    ]
+    fit, call = max(fits, key=itemgetter(0), default=(0, None))
+    if fit and call:
         call.layers.add(layer)
-    return same
+    return fit > 0
+
+
+def _running_calls() -> list[Call]:
+    if (call := enclosing_call()) is not None:
+        return [call]
+    session = current_session()
+    return list(session.unscoped) if session is not None else []
 
 
 class Asked:
@@ -79,14 +93,18 @@ def note_tool_reported(run: "Run", name: str, args: Any) -> None:
         return
     with run.lock:
         fits = [
-            (2 * (call.name == name) + _same_arguments(call.args, args), asked, call)
+            (_fit(call.name, call.args, name, args), asked, call)
             for asked in reversed(run.notes["asked"])
             for call in asked.unreported
         ]
-        fit, asked, call = max(fits, key=lambda each: each[0], default=(0, None, None))
+        fit, asked, call = max(fits, key=itemgetter(0), default=(0, None, None))
         if fit and asked and call:
             asked.unreported.remove(call)
             asked.reported.append(call.id)
+
+
+def _fit(asked_name: str | None, asked_args: Any, name: str, args: Any) -> int:
+    return 2 * (asked_name == name) + _same_arguments(asked_args, args)
 
 
 def _same_arguments(asked: Any, given: Any, if_none: bool = False) -> bool:

@@ -11,11 +11,11 @@ from runguard.engine.events import Allowance, Attempt
 from runguard.engine.steps import Step, Via
 from runguard.engine.totals import Totals
 from runguard.recorder import attempt_at
-from runguard.sdk.calls import ModelCall, ToolCall
+from runguard.sdk.calls import Call, ModelCall, ToolCall
 from runguard.sdk.compaction import compacted
 from runguard.sdk.context import Inside
 from runguard.sdk.errors import BreakerTripped
-from runguard.sdk.layers import note_tool_reported
+from runguard.sdk.layers import enclosing_call, note_tool_reported
 from runguard.sdk.run import Run
 from runguard.steering import closing_message
 from runguard.values import name_of
@@ -48,6 +48,13 @@ class Session:
         """A bare client has been called. A new prompt after that is the program's doing, not a user turn."""
         self.last_model_call: Step | None = None
         """The latest that an integration reported, and `model` has not."""
+        self.unscoped: list[Call] = []
+        """Running calls that were begun in a callback whose context does not reach them."""
+        self.framework_run: Any = None
+        """What the integration that drives this agent keeps about its run."""
+        self.refused: BreakerTripped | None = None
+        """Why the latest attempt did not run. A framework may have swallowed it."""
+        self._answers_to_a_tool = False
         self._allowances = allowances
         self._model_admitted = False
 
@@ -64,6 +71,15 @@ class Session:
         """The stop that is latched, if one is."""
         verdict = self.run.refusal()
         return None if verdict is None else self.run.tripped(verdict)
+
+    @property
+    def may_close(self) -> bool:
+        """Would a stop end in a closing answer here? That is for the agent that faces the user, not for a tool's."""
+        return self.run.config.on_stop == "answer" and not self._answers_to_a_tool and enclosing_call() is None
+
+    @property
+    def owes_closing(self) -> bool:
+        return self.may_close and self.run.recorder.state.breaker.owes_closing()
 
     def user(self, text: str | None = None) -> None:
         """A person spoke. That clears the evidence of a loop; it clears no cap."""
@@ -102,12 +118,16 @@ class Session:
 
     def steering(self) -> str | None:
         """Call before each model call of a loop written by hand: the message to add for the model, or None."""
+        self.admit_model()
+        with self.run.lock:
+            return self.run.recorder.take_steering()
+
+    def admit_model(self) -> None:
+        """Ask now for the next model call, which is then not asked for again."""
         if not self._model_admitted or self.run.refusal() is not None:
             self._model_admitted = False
             self._admit(attempt_at(self._step("model", {})))
             self._model_admitted = True
-        with self.run.lock:
-            return self.run.recorder.take_steering()
 
     def compact(
         self,
@@ -140,7 +160,7 @@ class Session:
             if not admitted or run.refusal() is not None:
                 self._admit(attempt_at(step))
         except BreakerTripped as trip:
-            if not steerable or run.config.on_stop != "answer" or not run.recorder.state.breaker.owes_closing():
+            if not steerable or not self.owes_closing:
                 raise
             self._admit(replace(attempt_at(step), closing=True))
             call.closing, call.steering = True, closing_message(trip.verdict)
@@ -154,6 +174,7 @@ class Session:
         """A handle at the same depth for a framework's run, whose handoffs leave this one as it is."""
         branch = Session(self.run, name_of(agent or self.agent), self.depth, self._allowances)
         branch.outer, branch.hears_user, branch.driven = self, False, True
+        branch._answers_to_a_tool = self._answers_to_a_tool
         return branch
 
     def begin_subagent(self, agent: str, text: str | None = None, caps: dict[str, Any] | None = None) -> "Session":
@@ -161,6 +182,7 @@ class Session:
         own = (Allowance(caps, Totals()),) if caps else ()
         child = Session(self.run, self.agent, self.depth, self._allowances + own)
         child.outer, child.hears_user = self, False
+        child._answers_to_a_tool = self._answers_to_a_tool or enclosing_call() is not None or bool(self.unscoped)
         child.handoff(agent, text, via="call", depth=self.depth + 1)
         return child
 
@@ -199,8 +221,9 @@ class Session:
         if self._allowances:
             attempt.within = [Allowance(own.caps, _frozen(own.used)) for own in self._allowances]
         verdict = self.run.admit(attempt)
-        if verdict is not None:
-            raise self.run.tripped(verdict)
+        self.refused = None if verdict is None else self.run.tripped(verdict)
+        if self.refused is not None:
+            raise self.refused
         for allowance in self._allowances:
             allowance.used.start(attempt)
 

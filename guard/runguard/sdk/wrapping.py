@@ -6,12 +6,12 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
 from typing import Any
 
-ITEMS_KEPT = 1000
-"""A generator's result is the first of its items."""
-
 
 class Watch:
     """One call. Its code runs `inside`, between `start` and `returned` or `raised`."""
+
+    items_kept = 1000
+    """A generator's result is the first of its items."""
 
     def start(self) -> None:
         pass
@@ -24,6 +24,10 @@ class Watch:
 
     def returned(self, result: Any) -> Any:
         return result
+
+    def abandoned(self, result: Any) -> None:
+        """A generator's consumer has left early, which is no failure."""
+        self.returned(result)
 
     def raised(self, error: BaseException) -> None:
         pass
@@ -60,25 +64,43 @@ def watched(function: Callable[..., Any], begin: Begin) -> Callable[..., Any]:
                 raise
         return watch.returned(result)
 
-    # A generator's session is current only while its own code runs, never its consumer's.
     def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
-        inner, items = function(*args, **kwargs), _Items(begin(args, kwargs))
-        items.watch.start()
-        resume, value = inner.send, None
-        with items:
-            while True:
-                try:
-                    with items.watch.inside():
-                        item = resume(value)
-                except StopIteration as end:
-                    return end.value
-                try:
-                    resume, value = inner.send, (yield items.note(item))
-                except BaseException as error:
-                    resume, value = inner.throw, error
+        return (yield from watch_generator(function(*args, **kwargs), begin(args, kwargs) or _UNWATCHED))
 
+    kinds: list[tuple[Callable[[Any], bool], Callable[..., Any]]] = [
+        (inspect.iscoroutinefunction, coroutine),
+        (inspect.isgeneratorfunction, generator),
+        (inspect.isasyncgenfunction, _async_generator(function, begin)),
+    ]
+    call = type(function).__call__
+    return wraps(function)(next((wrapper for test, wrapper in kinds if test(function) or test(call)), plain))
+
+
+def watch_generator(inner: Generator[Any, Any, Any], watch: Watch) -> Generator[Any, Any, Any]:
+    """A generator's session is current only while its own code runs, never its consumer's."""
+    watch.start()
+    resume: Callable[[Any], Any] = inner.send
+    value: Any = None
+    with _Items(watch) as items:
+        while True:
+            try:
+                with watch.inside():
+                    item = resume(value)
+            except StopIteration as end:
+                return end.value
+            try:
+                resume, value = inner.send, (yield items.note(item))
+            except BaseException as error:
+                resume, value = inner.throw, error
+
+
+def watch_async_generator(inner: AsyncGenerator[Any, Any], watch: Watch) -> AsyncGenerator[Any, Any]:
+    return _async_generator(lambda: inner, lambda args, kwargs: watch)()
+
+
+def _async_generator(function: Callable[..., Any], begin: Begin) -> Callable[..., AsyncGenerator[Any, Any]]:
     async def async_generator(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
-        inner, items = function(*args, **kwargs), _Items(begin(args, kwargs))
+        inner, items = function(*args, **kwargs), _Items(begin(args, kwargs) or _UNWATCHED)
         await items.watch.astart()
         resume, value = inner.asend, None
         with items:
@@ -93,33 +115,28 @@ def watched(function: Callable[..., Any], begin: Begin) -> Callable[..., Any]:
                 except BaseException as error:
                     resume, value = inner.athrow, error
 
-    kinds: list[tuple[Callable[[Any], bool], Callable[..., Any]]] = [
-        (inspect.iscoroutinefunction, coroutine),
-        (inspect.isgeneratorfunction, generator),
-        (inspect.isasyncgenfunction, async_generator),
-    ]
-    call = type(function).__call__
-    return wraps(function)(next((wrapper for test, wrapper in kinds if test(function) or test(call)), plain))
+    return async_generator
 
 
 class _Items:
-    """Ends a generator's watch, with what it yielded. A consumer that leaves early is no failure."""
+    """Ends a generator's watch, with what it yielded."""
 
-    def __init__(self, watch: Watch | None) -> None:
-        self.watch = watch or _UNWATCHED
+    def __init__(self, watch: Watch) -> None:
+        self.watch = watch
         self._items: list[Any] = []
 
     def note(self, item: Any) -> Any:
-        if len(self._items) < ITEMS_KEPT:
+        if len(self._items) < self.watch.items_kept:
             self._items.append(item)
         return item
 
-    def __enter__(self) -> None:
-        pass
+    def __enter__(self) -> "_Items":
+        return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if error is None or isinstance(error, GeneratorExit):
             texts = all(isinstance(item, str) for item in self._items)
-            self.watch.returned("".join(self._items) if texts else self._items)
+            end = self.watch.returned if error is None else self.watch.abandoned
+            end("".join(self._items) if texts else self._items)
         else:
             self.watch.raised(error)

@@ -9,6 +9,11 @@ DRIVERS = {
     "anthropic": "anthropic.Messages",
     "semantic_kernel": "semantic_kernel.Agent",
     "watsonx": "watsonx.Chat",
+    "langchain": "langchain.CreateAgent",
+    "langgraph": "langchain.Graph",
+    "openai_agents": "openai_agents.Agents",
+    "pydantic_ai": "pydantic_ai.PydanticAI",
+    "google_adk": "google_adk.Adk",
 }
 """Imported only when a test needs them: frameworks are slow to import."""
 
@@ -25,6 +30,8 @@ class Driver:
     gates_tools = True
     """False where a tool is seen only once it has run."""
     reports_cache_writes = True
+    explicit_steers = True
+    """False where the extension point can watch and stop a run, but not change a request."""
 
     def __init__(self, url, search, explicit=False, mode="sync"):
         """`search(query: str) -> str` is the tool. `explicit` wires RunGuard in by the framework's extension point."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from runguard.integrations.chat.replies import AnthropicReply, ChatReply, ResponsesReply, StreamedReply
+from runguard.messages import Message, read_messages, read_reply, tokens_of
 from runguard.messages.content import field
 
 Body = dict[str, Any]
@@ -18,9 +19,25 @@ class Dialect:
     preamble = ""
     """The field for instructions that are no message."""
     streamed_reply: type[StreamedReply] = ChatReply
+    changeable = True
+    """False where the request can only be watched."""
 
     def messages(self, body: Body) -> list[Any]:
         return body[self.history]
+
+    def read(self, messages: list[Any]) -> list[Message]:
+        return read_messages(messages)
+
+    def read_reply(self, response: Any) -> tuple[Message, dict[str, Any]]:
+        """The reply, and the fields of its `Step`: the token counts, at least."""
+        reply = read_reply(response)
+        return reply, dict(tokens_of(reply.usage))
+
+    def from_user(self, text: str) -> Any:
+        return {"role": "user", "content": text}
+
+    def is_from_user(self, message: Any) -> bool:
+        return field(message, "role") == "user"
 
     def previous_response(self, body: Body) -> str | None:
         return None
@@ -33,7 +50,7 @@ class Dialect:
         return str(body.get("safety_identifier") or body.get("user") or "")
 
     def steered(self, messages: list[Any], text: str) -> list[Any]:
-        return [*messages, {"role": "user", "content": text}]
+        return [*messages, self.from_user(text)]
 
     def without_tools(self, body: Body) -> Body:
         """The tools stay declared, since the history refers to them and the provider's cache holds them."""
@@ -54,7 +71,7 @@ class Responses(Dialect):
 
     def messages(self, body: Body) -> list[Any]:
         items = body.get("input") or []
-        return [{"role": "user", "content": items}] if isinstance(items, str) else items
+        return [self.from_user(items)] if isinstance(items, str) else items
 
     def previous_response(self, body: Body) -> str | None:
         return body.get("previous_response_id")

@@ -11,15 +11,15 @@ from runguard.integrations.chat.dialects import Body, Dialect
 from runguard.integrations.chat.links import Keys, Link, links
 from runguard.integrations.chat.request import Request
 from runguard.integrations.chat.streams import AsyncWatchedStream, WatchedStream
-from runguard.messages import Message, latest_steps, read_reply, tokens_of
+from runguard.messages import Message, latest_steps
 from runguard.messages.content import field
 from runguard.sdk import scopes
 from runguard.sdk.calls import ModelCall
 from runguard.sdk.client import current_client
-from runguard.sdk.compaction import compaction_due
-from runguard.sdk.context import current_session
+from runguard.sdk.compaction import off_the_loop_if_due
+from runguard.sdk.context import Inside, current_session
 from runguard.sdk.errors import BreakerTripped, contained, report_fault
-from runguard.sdk.layers import Asked, awaits_tool_results, enclosing_call, model_call_is_reported
+from runguard.sdk.layers import Asked, awaits_tool_results, enclosing_call, is_inside_tool, model_call_is_reported
 from runguard.sdk.sessions import Session
 from runguard.values import json_of
 
@@ -53,12 +53,7 @@ class Exchange:
         if exchange is not None:
             with exchange._beginning():
                 exchange._report(await exchange._scope.aopen() if exchange._scope else None)
-                if compaction_due(exchange._session.run):
-                    import asyncio
-
-                    await asyncio.to_thread(exchange._shorten)
-                else:
-                    exchange._shorten()
+                await off_the_loop_if_due(exchange._session.run, exchange._shorten)
                 return exchange._admit()
         return None
 
@@ -124,9 +119,10 @@ class Exchange:
         if opened is not None:
             self._session, self._opened = opened, True
         session, request, link = self._session, self._request, self._link
-        inside_tool = enclosing_call() is not None
+        inside_tool = is_inside_tool()
         # A one-off prompt in the midst of a run, such as a tool's summary, is no part of the conversation.
-        self._aside = not (link or request.has_tools) and (inside_tool or awaits_tool_results(session.run))
+        self._aside = not link and (inside_tool or (awaits_tool_results(session.run) and not request.has_tools))
+        self._aside |= not request.dialect.changeable
         hears_user = session.hears_user and not inside_tool and (link is not None or not session.has_chatted)
         session.has_chatted = True
         self._known = [link.reply, *request.messages] if link and link.reply else request.messages
@@ -134,7 +130,8 @@ class Exchange:
         elsewhere = list(link.asked.reported) if link and link.asked else []
         if link and link.asked:
             link.asked.answered()
-        steps = latest_steps(self._known)
+        # A framework has reported the tools that it ran, also for a reply that came to another process.
+        steps = latest_steps(self._known) if link or not session.driven else []
         turn = next((step for _, step in reversed(steps) if step.type == "user"), None)
         for index, (call_id, step) in enumerate(steps):
             mark = hash((index, len(self._known), call_id, step.result))
@@ -158,7 +155,8 @@ class Exchange:
 
     def _shorten(self) -> None:
         if not self._aside:
-            self._request.shorten(self._session, self._known)
+            with Inside(self._session, enclosing_call()):
+                self._request.shorten(self._session, self._known)
 
     def _admit(self) -> "Exchange":
         request, link = self._request, self._link
@@ -173,8 +171,7 @@ class Exchange:
 
     @contained
     def _record(self, response: Any, error: BaseException | None) -> None:
-        reply, run = read_reply(response), self._session.run
-        tokens = tokens_of(reply.usage)
+        (reply, tokens), run = self._request.dialect.read_reply(response), self._session.run
         failure = error if isinstance(error, Exception) else field(response, "error")
         if tokens["output_tokens"] is None:
             self.call.estimate(reply.text + "".join(json_of(call.args) for call in reply.calls), failed=bool(failure))

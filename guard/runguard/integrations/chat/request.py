@@ -5,8 +5,8 @@ from typing import Any
 
 from runguard.integrations.chat.dialects import Body, Dialect
 from runguard.integrations.chat.links import Keys, keys_of
-from runguard.messages import Message, read_messages
-from runguard.messages.content import field, text_in
+from runguard.messages import Message
+from runguard.messages.content import text_in
 from runguard.sdk.calls import ModelCall
 from runguard.sdk.sessions import Session
 from runguard.values import json_of
@@ -20,7 +20,7 @@ class Request:
         """The messages as the caller gave them, and as they will be sent."""
         if not isinstance(self.items, list | tuple):
             raise TypeError("Reading the messages would use them up.")
-        self.messages = read_messages(self.items)
+        self.messages = self.dialect.read(self.items)
         self.conversation = dialect.conversation(body)
         self._preamble = text_in(body.get(dialect.preamble))
         self._previous = dialect.previous_response(body)
@@ -53,7 +53,7 @@ class Request:
         return self._keys([*self.messages, reply]) if self.is_whole else Keys(self.conversation)
 
     def chars(self) -> int:
-        messages = self.messages if self.items is self.original else read_messages(self.items)
+        messages = self.messages if self.items is self.original else self.dialect.read(self.items)
         calls = [call.args for message in messages for call in message.calls]
         return (
             len(self._preamble) + sum(len(message.text) for message in messages) + len(json_of(calls) if calls else "")
@@ -70,8 +70,8 @@ class Request:
 
             self.items = [self.dialect.shortened(item, shorten) for item in self.items]
         if session.run.hooks.summarise is not None and self.is_whole and not self.ends_with_reply:
-            task = next((index for index, item in enumerate(self.items) if field(item, "role") == "user"), 0)
-            self.items = session.compact(self.items, keep=task + 1)
+            task = next((index for index, item in enumerate(self.items) if self.dialect.is_from_user(item)), 0)
+            self.items = session.compact(self.items, self.dialect.from_user, keep=task + 1)
 
     def body_for(self, call: ModelCall) -> Body:
         items = self.dialect.steered(self.items, call.steering) if call.steering else self.items

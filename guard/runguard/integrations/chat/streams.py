@@ -51,7 +51,8 @@ class WatchedStream(_Watched):
         while True:
             self._reading = True
             try:
-                chunk = next(self._chunks)
+                with self._exchange.call.running():
+                    chunk = next(self._chunks)
             except BaseException as error:
                 self._end(error)
                 raise
@@ -72,7 +73,8 @@ class AsyncWatchedStream(_Watched):
         while True:
             self._reading = True
             try:
-                chunk = await anext(self._chunks)
+                with self._exchange.call.running():
+                    chunk = await anext(self._chunks)
             except BaseException as error:
                 self._end(error)
                 raise

@@ -1,0 +1,279 @@
+"""The OpenAI Agents SDK, through its runner, run hooks and model input filter."""
+
+import asyncio
+import inspect
+from contextlib import suppress
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import agents
+from agents import AgentsException, FunctionTool, ModelSettings, RunHooks, ToolGuardrailFunctionOutput
+from agents.models import get_default_model
+from agents.run import AgentRunner, CallModelData, ModelInputData
+from agents.tool import default_tool_error_function
+
+from runguard.integrations.chat import RESPONSES
+from runguard.integrations.chat.request import Request
+from runguard.integrations.patches import Patches
+from runguard.integrations.runs import AgentRun, recast, refusal_for, trip_in
+from runguard.messages import read_messages, read_reply, tokens_of
+from runguard.messages.content import field, parsed
+from runguard.sdk.calls import Call, ModelCall, ToolCall
+from runguard.sdk.compaction import off_the_loop_if_due
+from runguard.sdk.context import Inside, current_session
+from runguard.sdk.errors import BreakerTripped, contained
+from runguard.values import json_of
+
+TOOL_FAILED = default_tool_error_function(None, Exception())[:30]  # type: ignore[arg-type]
+
+
+class GuardedRunner(AgentRunner):
+    """`agents.run.set_default_agent_runner(GuardedRunner())` guards every `Runner` call, agents as tools included."""
+
+    async def run(self, *args: Any, **kwargs: Any) -> Any:
+        return await _run(super().run, self, args, kwargs)
+
+    def run_streamed(self, *args: Any, **kwargs: Any) -> Any:
+        return _run_streamed(super().run_streamed, self, args, kwargs)
+
+
+def hook(patches: Patches) -> None:
+    patches.wrap(AgentRunner, "run", _run)
+    patches.wrap(AgentRunner, "run_streamed", _run_streamed)
+
+
+async def _run(run: Any, runner: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    watch = _Watch.of(args, kwargs)
+    if watch is None:
+        return await run(*args, **kwargs)
+    session = await watch.run.aopen()
+    try:
+        with Inside(session):
+            result = await run(*args, **watch.wired_into(kwargs) or kwargs)
+    except BaseException as error:
+        watch.end(error)
+        if (trip := trip_in(error)) is not None and trip is not error:
+            raise watch.unwrappable(trip) from None
+        raise
+    watch.end(None)
+    return result
+
+
+def _run_streamed(run: Any, runner: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    watch = _Watch.of(args, kwargs)
+    if watch is None:
+        return run(*args, **kwargs)
+    session = watch.run.open()
+    try:
+        with Inside(session):
+            result = run(*args, **watch.wired_into(kwargs) or kwargs)
+    except BaseException as error:
+        watch.end(error)
+        raise
+    result.run_loop_task.add_done_callback(
+        lambda task: watch.end(asyncio.CancelledError() if task.cancelled() else task.exception())
+    )
+    return result
+
+
+class RunStopped(BreakerTripped, AgentsException):
+    """The SDK wraps any other exception from a tool's hook in a `UserError`."""
+
+
+class _Watch(RunHooks[Any]):
+    """One run. It calls the program's own hooks and filter too."""
+
+    def __init__(self, agent: Any, input: Any, options: dict[str, Any]) -> None:
+        self._config = options.get("run_config")
+        self._hooks = options.get("hooks") or RunHooks()
+        self._filter = field(self._config, "call_model_input_filter")
+        self._inherited = getattr(self._filter, "__self__", None)
+        if isinstance(self._inherited, _Watch):  # an agent used as a tool gets its caller's config
+            self._filter = self._inherited._filter
+        kept_by_server = options.get("conversation_id") or getattr(input, "_conversation_id", None)
+        self._is_whole = not (
+            kept_by_server or options.get("previous_response_id") or options.get("auto_previous_response_id")
+        )
+        # The SDK refuses a filter in just this case.
+        self._filters = self._is_whole or not field(self._config, "run_handoff_input_guardrails")
+        conversation = kept_by_server or field(options.get("session"), "session_id") or field(self._config, "group_id")
+        self.run = AgentRun(conversation, agent.name, _turn_in(input))
+        self._settings: ModelSettings | None = None
+        self._model_call: ModelCall | None = None
+        self._tool_calls: dict[object, ToolCall] = {}
+        self._items: list[Any] = []
+        self._said: str | None = None
+
+    @staticmethod
+    @contained
+    def of(args: tuple[Any, ...], kwargs: dict[str, Any]) -> "_Watch | None":
+        return None if isinstance(kwargs.get("hooks"), _Watch) else _Watch(args[0], args[1], kwargs)
+
+    @contained
+    def wired_into(self, options: dict[str, Any]) -> dict[str, Any]:
+        changes: dict[str, Any] = {"call_model_input_filter": self._filtered} if self._filters else {}
+        self.run.session.framework_run = self
+        if self.run.session.may_close:
+            own = field(self._config, "model_settings") or {}
+            self._settings = changes["model_settings"] = ModelSettings(**own) if isinstance(own, dict) else copy(own)
+        # Given a dict, the SDK still owns the model provider that it makes, and closes it.
+        is_dict = self._config is None or isinstance(self._config, dict)
+        config = {**(self._config or {}), **changes} if is_dict else replace(self._config, **changes)
+        return options | {"hooks": self, "run_config": config}
+
+    def end(self, error: BaseException | None) -> None:
+        for call in [self._model_call, *self._tool_calls.values()]:
+            if call is not None and error is not None:
+                call.fail(trip_in(error) or error)
+        self.run.close(error)
+
+    def unwrappable(self, trip: BreakerTripped) -> RunStopped:
+        trip.partial = list(self._items)
+        return recast(trip, RunStopped)
+
+    async def on_agent_start(self, context: Any, agent: Any) -> None:
+        await self._hooks.on_agent_start(context, agent)
+        self._prepare_closing(agent)
+
+    async def on_agent_end(self, context: Any, agent: Any, output: Any) -> None:
+        if (trip := self.run.session.refused) is not None:
+            raise self.unwrappable(trip)
+        self.run.answer = output
+        await self._hooks.on_agent_end(context, agent, output)
+
+    async def on_handoff(self, context: Any, from_agent: Any, to_agent: Any) -> None:
+        with suppress(BreakerTripped):  # latched for the next agent's model call
+            self.run.session.handoff(to_agent.name, self._said or None)
+        await self._hooks.on_handoff(context, from_agent, to_agent)
+
+    async def on_llm_start(self, context: Any, agent: Any, system_prompt: Any, input_items: Any) -> None:
+        if not self._filters:
+            self._items = input_items
+            self._model_call = self._list(self._begin_model(agent, None, steerable=False))
+        await self._hooks.on_llm_start(context, agent, system_prompt, input_items)
+
+    async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
+        self._finish_model(response)
+        await self._hooks.on_llm_end(context, agent, response)
+
+    async def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
+        try:
+            self.begin_tool(context, tool.name)
+        except BreakerTripped as trip:
+            raise self.unwrappable(trip) from None
+        await self._hooks.on_tool_start(context, agent, tool)
+
+    async def on_tool_end(self, context: Any, agent: Any, tool: Any, result: Any) -> None:
+        if (call := self._tool_calls.pop(_key(context, tool.name), None)) is not None:
+            is_failure = isinstance(result, str) and result.startswith(TOOL_FAILED)
+            if is_failure and self.run.session.trip is not None:  # stopped inside, which is no fault of the tool's
+                call.drop()
+            call.finish(result, ok=not is_failure)
+        await self._hooks.on_tool_end(context, agent, tool, result)
+        self._prepare_closing(agent)
+
+    @contained
+    def begin_tool(self, context: Any, name: str) -> None:
+        if _key(context, name) not in self._tool_calls:
+            call = self.run.session.begin_tool(name, parsed(field(context, "tool_arguments")), layer=__name__)
+            self._tool_calls[_key(context, name)] = self._list(call)
+
+    async def _filtered(self, data: CallModelData[Any]) -> ModelInputData:
+        model_data = data.model_data if self._filter is None else self._filter(data)
+        model_data = await model_data if inspect.isawaitable(model_data) else model_data
+        session = self.run.session
+        if self._tool_calls and session.unscoped and current_session() is session and data.agent.name != session.agent:
+            return model_data  # a tool's agent, run by an unguarded runner, has inherited this filter
+        self._items = model_data.input
+        request = await off_the_loop_if_due(session.run, partial(self._request, model_data))
+        self._model_call = call = self._begin_model(data.agent, request and request.chars(), steerable=True)
+        call.enter()
+        if call.closing:
+            self.disable_tools(data.agent)
+        items = request.items if request else model_data.input
+        return replace(model_data, input=RESPONSES.steered(items, call.steering) if call.steering else items)
+
+    @contained
+    def _request(self, data: ModelInputData) -> Request:
+        kept = {} if self._is_whole else {"conversation": "kept by the server"}
+        request = Request(RESPONSES, {"input": data.input, "instructions": data.instructions, **kept})
+        request.shorten(self.run.session, request.messages)
+        return request
+
+    def _begin_model(self, agent: Any, chars: int | None, steerable: bool) -> ModelCall:
+        if self._model_call is not None:
+            self._model_call.finish()  # one that new input superseded
+        model = field(self._config, "model") or agent.model or get_default_model()
+        name = model if isinstance(model, str) else str(field(model, "model") or type(model).__name__)
+        try:
+            return self.run.session.begin_model(name, steerable=steerable, agent=agent.name, input_chars=chars)
+        except BreakerTripped as trip:
+            raise self.unwrappable(trip) from None
+
+    @contained
+    def _finish_model(self, response: Any) -> None:
+        call, self._model_call, reply = self._model_call, None, read_reply(response)
+        self._said = reply.text
+        # The SDK shows missing usage as zeros.
+        tokens = tokens_of(response.usage if response.usage.input_tokens else None)
+        if call is not None:
+            call.estimate(reply.text + "".join(json_of(asked.args) for asked in reply.calls))
+            call.finish(text=reply.text, **tokens)
+
+    def _list(self, call: Any) -> Any:
+        """Hooks run in tasks of their own, so inner layers cannot learn of the call from their context."""
+        unscoped: list[Call] = self.run.session.unscoped
+        unscoped.append(call)
+        call.on_end = partial(unscoped.remove, call)
+        return call
+
+    @contained
+    def _prepare_closing(self, agent: Any) -> None:
+        """A streamed turn's settings are fixed before the filter runs, and only a guardrail can skip a tool."""
+        if self._settings is None or self._tool_calls:
+            return
+        for tool in agent.tools:
+            if isinstance(tool, FunctionTool) and _gate not in (tool.tool_input_guardrails or ()):
+                tool.tool_input_guardrails = [*(tool.tool_input_guardrails or ()), _gate]
+        try:
+            self.run.session.admit_model()
+        except BreakerTripped:
+            self.run.session.refused = None  # no call was refused yet, and perhaps none will be made
+            self.disable_tools(agent)
+
+    @contained
+    def disable_tools(self, agent: Any) -> None:
+        if self._settings is None or not (agent.tools or agent.handoffs or agent.mcp_servers):
+            return
+        self._settings.tool_choice = "none"
+        model = field(self._config, "model") or agent.model or ""
+        # The SDK resets `tool_choice` once an agent has used a tool. OpenAI's own client takes it from here too.
+        if type(model).__name__.startswith("OpenAI") or (isinstance(model, str) and "/" not in model):
+            extra = self._settings.extra_body or agent.model_settings.extra_body or {}
+            self._settings.extra_body = {**extra, "tool_choice": "none"}  # type: ignore[dict-item]
+
+
+@agents.tool_input_guardrail(name="runguard")
+def _gate(data: Any) -> ToolGuardrailFunctionOutput:
+    """Answers a refused call, where a closing answer is to follow. It allows all in other runs."""
+    session = current_session()
+    watch = session and session.framework_run
+    if isinstance(watch, _Watch) and session and session.may_close:
+        try:
+            watch.begin_tool(data.context, data.context.tool_name)
+        except BreakerTripped as trip:
+            watch.disable_tools(data.agent)
+            return ToolGuardrailFunctionOutput.reject_content(refusal_for(trip))
+    return ToolGuardrailFunctionOutput.allow()
+
+
+def _key(context: Any, name: str) -> object:
+    return field(context, "tool_call_id") or name
+
+
+def _turn_in(input: Any) -> str | None:
+    """None for a run that resumes from its state."""
+    last = read_messages(input if isinstance(input, str) else input[-1:] if isinstance(input, list) else [])
+    return last[-1].text if last and last[-1].role == "user" else None

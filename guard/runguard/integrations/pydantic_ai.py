@@ -1,0 +1,186 @@
+"""Pydantic AI, through a capability."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from pydantic_ai import Agent, ApprovalRequired, CallDeferred, ModelRequest, RunContext, UserPromptPart
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+from pydantic_ai.models.wrapper import WrapperModel
+
+from runguard.integrations.patches import Patches
+from runguard.integrations.runs import AgentRun, refusal_for, trip_in
+from runguard.sdk.calls import ModelCall
+from runguard.sdk.compaction import off_the_loop_if_due
+from runguard.sdk.context import current_session
+from runguard.sdk.errors import BreakerTripped, contained
+from runguard.sdk.joining import join_tool
+from runguard.sdk.layers import model_call_is_reported
+from runguard.sdk.sessions import Session
+from runguard.values import text_of
+
+
+@dataclass
+class RunGuard(AbstractCapability[Any]):
+    """`Agent(model, capabilities=[RunGuard()])`."""
+
+    id: str | None = "runguard"
+    """A run has one capability of each id, so the hook's adds nothing to the program's."""
+
+    def get_ordering(self) -> CapabilityOrdering:
+        return CapabilityOrdering(position="innermost")
+
+    async def wrap_run(self, ctx: RunContext[Any], *, handler: Any) -> Any:
+        run = AgentRun(ctx.conversation_id, ctx.agent and ctx.agent.name, _text_in(ctx.prompt))
+        async with run:
+            try:
+                result = await handler()
+                run.finish(result.output)
+            except BaseException as error:
+                if (trip := trip_in(error)) is None:
+                    raise
+                raise trip from None
+        return result
+
+    def get_wrapper_model(self, model: Any) -> Any:
+        return _GuardedModel(model)
+
+    async def wrap_tool_execute(
+        self, ctx: RunContext[Any], *, call: Any, tool_def: Any, args: Any, handler: Any
+    ) -> Any:
+        running = None
+        try:
+            if (running := join_tool(__name__, call.tool_name, args)) is None:
+                return await handler(args)
+            with running.running():
+                result = await handler(args)
+        except BaseException as error:
+            trip = trip_in(error)
+            if running is not None and isinstance(error, ApprovalRequired | CallDeferred):
+                running.drop()
+            elif running is not None:
+                running.fail(trip or error)
+            if trip is None:
+                raise
+            trip.partial = list(ctx.messages)
+            return refusal_for(trip)
+        return running.finish(result)
+
+    async def on_tool_validate_error(
+        self, ctx: RunContext[Any], *, call: Any, tool_def: Any, args: Any, error: Exception
+    ) -> Any:
+        if (session := current_session()) is not None:
+            with suppress(BreakerTripped):  # latched for the model call
+                session.tool(call.tool_name, args, error, ok=False)
+        raise error
+
+
+class _GuardedModel(WrapperModel):
+    async def request(self, messages: Any, model_settings: Any, model_request_parameters: Any) -> Any:
+        call, messages, model_settings = await self._begin(messages, model_settings)
+        if call is None:
+            return await super().request(messages, model_settings, model_request_parameters)
+        try:
+            with call.running():
+                response = await super().request(messages, model_settings, model_request_parameters)
+        except BaseException as error:
+            call.fail(error)
+            raise
+        _finish(call, response)
+        return response
+
+    @asynccontextmanager
+    async def request_stream(
+        self, messages: Any, model_settings: Any, model_request_parameters: Any, run_context: Any = None
+    ) -> AsyncIterator[Any]:
+        call, messages, model_settings = await self._begin(messages, model_settings)
+        opening = super().request_stream(messages, model_settings, model_request_parameters, run_context)
+        async with AsyncExitStack() as stack:
+            if call is None:
+                yield await stack.enter_async_context(opening)
+                return
+            try:
+                with call.running():
+                    stream = await stack.enter_async_context(opening)
+            except BaseException as error:
+                call.fail(error)
+                raise
+            try:
+                yield stream
+            finally:
+                _finish(call, contained(stream.get)())
+
+    async def _begin(self, history: list[Any], settings: Any) -> tuple[ModelCall | None, list[Any], Any]:
+        session = current_session()
+        if session is None or model_call_is_reported():
+            return None, history, settings
+        messages = await off_the_loop_if_due(session.run, partial(_compacted, session, history)) or history
+        try:
+            call = session.begin_model(self.model_name, provider=self.system, input_chars=_chars_in(messages))
+        except BreakerTripped as trip:
+            trip.partial = list(history)
+            raise
+        if call.steering:
+            messages = _steered(messages, call.steering) or messages
+        return call, messages, {**(settings or {}), "tool_choice": "none"} if call.closing else settings
+
+
+def hook(patches: Patches) -> None:
+    patches.wrap(Agent, "iter", _iter)
+
+
+def _iter(iterate: Any, agent: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    capabilities = list(kwargs.get("capabilities") or ())
+    if not any(isinstance(capability, RunGuard) for capability in capabilities):
+        capabilities.append(RunGuard())
+    return iterate(*args, **kwargs | {"capabilities": capabilities})
+
+
+@contained
+def _finish(call: ModelCall, response: Any) -> None:
+    try:
+        usage, text = response.usage, response.text or ""
+        # Pydantic AI shows a missing count as zero, and a stream that was cut short has counted no output.
+        if usage.unmeasured_requests or not usage.input_tokens or response.state != "complete":
+            call.estimate(text + "".join(text_of(part.args) for part in response.tool_calls))
+            call.step.output_tokens = max(call.step.output_tokens or 0, usage.output_tokens)
+        else:
+            call.step.output_tokens = usage.output_tokens
+        call.finish(
+            text=text,
+            model=response.model_name,
+            input_tokens=usage.input_tokens or None,
+            cache_read_tokens=usage.cache_read_tokens,
+            cache_write_tokens=usage.cache_write_tokens,
+        )
+    finally:
+        call.finish()
+
+
+@contained
+def _compacted(session: Session, messages: list[Any]) -> list[Any]:
+    if session.run.hooks.summarise is None:
+        return messages
+    shorter = session.compact(messages, lambda text: ModelRequest([UserPromptPart(text)]))
+    # Instructions are read from the latest request.
+    return [*shorter[:-1], replace(shorter[-1], instructions=messages[-1].instructions)]
+
+
+@contained
+def _steered(messages: list[Any], text: str) -> list[Any]:
+    return [*messages[:-1], replace(messages[-1], parts=[*messages[-1].parts, UserPromptPart(text)])]
+
+
+@contained
+def _chars_in(messages: list[Any]) -> int:
+    said = (getattr(part, "content", None) or getattr(part, "args", None) for each in messages for part in each.parts)
+    return len(getattr(messages[-1], "instructions", None) or "") + sum(len(_text_in(each) or "") for each in said)
+
+
+def _text_in(content: Any) -> str | None:
+    """Without images and files, whose bytes say nothing about tokens."""
+    if isinstance(content, list | tuple):
+        return "\n".join(text_of(item) for item in content if not hasattr(item, "media_type"))
+    return None if content is None or hasattr(content, "media_type") else text_of(content)
