@@ -24,7 +24,7 @@ class Summary(NamedTuple):
     """A hash of the last of them."""
 
 
-def _is_due(run: Run) -> bool:
+def compaction_due(run: Run) -> bool:
     steered = run.recorder.state.steered
     return (
         run.hooks.summarise is not None
@@ -36,7 +36,7 @@ def _is_due(run: Run) -> bool:
 
 async def off_the_loop_if_due(run: Run, compact: Callable[[], Result]) -> Result:
     """The user's summariser may block."""
-    if not _is_due(run):
+    if not compaction_due(run):
         return compact()
     import asyncio
 
@@ -50,7 +50,7 @@ def compacted(run: Run, agent: str, messages: list[Any], as_message: Callable[[s
     Frameworks keep their own history, so the summary is put in again for as long as the same messages come.
     """
     key = f"summary of {agent}"
-    if run.hooks.summarise is not None and len(messages) > keep and _is_due(run):
+    if run.hooks.summarise is not None and len(messages) > keep and compaction_due(run):
         run.notes["compacted for"] = run.recorder.state.steered
         text = _summary_of(run, "\n".join(map(text_of, messages[keep:])))
         run.notes[key] = Summary(f"{PREFIX} The conversation so far: {text}", len(messages), _hash(messages[-1]))
