@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from runguard.config.setting import setting
 from runguard.reasons import Reason
 
+MOST_SUBAGENTS = 1000
+
 
 @dataclass(frozen=True, kw_only=True)
 class TeamFields:
@@ -15,7 +17,7 @@ class TeamFields:
         group=Reason.ESCALATION_LOOP,
         unit="rounds",
         low=1,
-        high=1000,
+        high=100,
     )
     delegation_window: int = setting(
         4,
@@ -24,7 +26,7 @@ class TeamFields:
         group=Reason.DELEGATION_LOOP,
         unit="jobs",
         low=2,
-        high=1000,
+        high=100,
     )
     delegation_repetition_threshold: float = setting(
         0.3,
@@ -41,7 +43,7 @@ class TeamFields:
         group=Reason.SELECTION_CYCLE,
         unit="rounds",
         low=1,
-        high=1000,
+        high=100,
     )
     max_process_cycles: int = setting(
         5,
@@ -50,7 +52,7 @@ class TeamFields:
         group=Reason.PROCESS_CYCLE,
         unit="rounds",
         low=1,
-        high=1000,
+        high=100,
     )
     max_depth: int = setting(
         5,
@@ -69,7 +71,7 @@ class TeamFields:
         group=Reason.DEPTH_EXCEEDED,
         unit="sub-agents",
         low=0,
-        high=1000,
+        high=MOST_SUBAGENTS,
         cap=True,
     )
     max_idle_subagents: int = setting(

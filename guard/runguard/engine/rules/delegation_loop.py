@@ -1,83 +1,77 @@
 """One agent sends another the same job again."""
 
-from collections.abc import Iterator
-
 from msgspec import Struct
 
 from runguard.config import BreakerConfig
 from runguard.engine.events import Reading
-from runguard.engine.rules.team_rounds import Gain, best
+from runguard.engine.rules.streak import GRACE, make_room
+from runguard.engine.rules.team_gain import Gain
+from runguard.engine.rules.team_rounds import later_half
+from runguard.engine.signals.talk_jobs import REWORDED
+from runguard.engine.signals.talk_levels import kind_of_agent
+from runguard.engine.signals.talk_scores import TalkScores
 from runguard.engine.steps import Via
 from runguard.engine.verdicts import Finding
 from runguard.reasons import Reason
 
-SENDERS_REMEMBERED = 16
-JOBS_REMEMBERED = 256
-JOBS_AFTER_STEERING = 2
-WASTE: dict[Gain, float] = {"none": 1, "repeat": 1, "unclear": 1, "news": 0.5, "work": 0}
-"""How much of a job was wasted, by what it brought. News that changes nothing in the next job helped little."""
+JOBS_REMEMBERED = 6
+"""For each job that the limit allows."""
+TOWARDS_STEERING = {Gain.WORK: 0.5}
+TOWARDS_STOP = {Gain.NEWS: 0.5, Gain.WORK: 0.0}
+"""What a job counts for, where not 1, by what it brought. News that leaves the next job the same helped little."""
 
 
 class Repeat(Struct, array_like=True):
+    """A job that its sender went on to send again."""
+
     index: int
-    receiver: str
+    receiver: tuple[str, int]
+    gained: Gain
     reworded: bool
-    waste: float
 
 
 class Sender(Struct, omit_defaults=True):
     last_job: int
     repeats: list[Repeat] = []
-    gained: Gain = "none"
+    gained: Gain = Gain.NOTHING
     """By others, since the last job."""
     could_react: bool = False
     steered: bool = False
 
+    def follow(self, name: str, reading: Reading, via: Via | None, gain: Gain) -> None:
+        if reading.agent != name or via == "return":
+            self.gained = max(self.gained, gain)
+            self.could_react |= via is not None and reading.name == name
+        elif gain == Gain.WORK:  # it is not only giving orders
+            self.repeats, self.steered = [], False
+        else:
+            self.could_react |= reading.type == "model"
 
-class DelegationLoop(Struct, omit_defaults=True):
-    senders: dict[str, Sender] = {}
+    def send(self, job: Reading, scores: TalkScores, via: Via, config: BreakerConfig) -> Finding | None:
+        if not self.could_react:
+            return None  # jobs sent together are one attempt
+        receiver = kind_of_agent(job.name), job.depth
+        repeat = Repeat(self.last_job, receiver, self.gained, scores.similarity < 1)
+        self.last_job, self.gained, self.could_react = job.index, Gain.NOTHING, False
+        if not _is_same_job(scores, repeat.gained, config):
+            self.repeats, self.steered = later_half(self.repeats), False
+            return None
+        if via == "transfer" and repeat.gained != Gain.NEWS:
+            return None  # a ring, which has its own rule, or agents at work side by side
+        self.repeats = [*self.repeats[-JOBS_REMEMBERED * config.delegation_window :], repeat]
+        return self._finding(job, [old for old in self.repeats if old.receiver == receiver], config.delegation_window)
 
-    def observe(self, reading: Reading, via: Via | None, gain: Gain, config: BreakerConfig) -> Iterator[Finding]:
-        for name, sender in self.senders.items():
-            if name != reading.agent:
-                sender.gained = best(sender.gained, gain)
-                sender.could_react |= via is not None and reading.name == name
-            elif gain == "work":  # it is not only giving orders
-                sender.repeats, sender.steered = [], False
-            else:
-                sender.could_react |= reading.type == "model"
-        if via in ("call", "transfer") and reading.talk is not None and reading.chars and reading.name != reading.agent:
-            yield from self._send(reading, via, config)
-
-    def _send(self, job: Reading, via: Via, config: BreakerConfig) -> Iterator[Finding]:
-        sender = self.senders.pop(job.agent, None) or Sender(job.index)
-        self.senders[job.agent] = sender
-        if len(self.senders) > SENDERS_REMEMBERED:
-            del self.senders[next(iter(self.senders))]
-        if not sender.could_react:
-            return  # jobs sent together are one attempt
-        gained, last_job = sender.gained, sender.last_job
-        sender.gained, sender.could_react, sender.last_job = "none", False, job.index
-        similarity = job.similarity or 0
-        moves_on = (job.talk and job.talk.advances) or (WASTE[gained] < 1 and not job.fruitless)
-        if moves_on or similarity < config.delegation_repetition_threshold:
-            sender.repeats, sender.steered = sender.repeats[(len(sender.repeats) + 1) // 2 :], False
-            return
-        if via == "transfer" and gained != "news":
-            return  # a ring, or agents at work side by side
-        receiver = job.name.rstrip("0123456789")
-        repeat = Repeat(last_job, receiver, similarity < 1, WASTE[gained])
-        sender.repeats = [*sender.repeats[1 - JOBS_REMEMBERED :], repeat]
-        repeats = [old for old in sender.repeats if old.receiver == receiver]
-        if not any(old.reworded for old in repeats):  # "next page", word for word, for as long as pages come
-            repeats = [old for old in repeats if old.waste == 1]
-        jobs, limit = 1 + sum(1 if old.waste else 0.5 for old in repeats), config.delegation_window
-        if jobs < limit:
-            return
-        wasted = 1 + sum(old.waste for old in repeats)
-        yield Finding(
+    def _finding(self, job: Reading, repeats: list[Repeat], limit: int) -> Finding | None:
+        # Rewording shows that the answers did not satisfy. "Next page", word for word, may go on while pages come.
+        if not any(old.reworded for old in repeats):
+            repeats = [old for old in repeats if old.gained < Gain.NEWS]
+        if 1 + sum(TOWARDS_STEERING.get(old.gained, 1) for old in repeats) < limit:
+            return None
+        stops = self.steered and 1 + sum(TOWARDS_STOP.get(old.gained, 1) for old in repeats) >= limit + GRACE
+        self.steered = True
+        return Finding(
             reason=Reason.DELEGATION_LOOP,
-            action="stop" if sender.steered and wasted >= limit + JOBS_AFTER_STEERING else "steer",
+            action="stop" if stops else "steer",
             detail=f"{job.agent or 'The agent'} has sent {job.name} much the same job {len(repeats) + 1} times.",
             field="delegation_window",
             limit=limit,
@@ -85,4 +79,24 @@ class DelegationLoop(Struct, omit_defaults=True):
             subject=job.name,
             steps=[*(old.index for old in repeats), job.index],
         )
-        sender.steered = True
+
+
+class DelegationLoop(Struct, omit_defaults=True):
+    senders: dict[str, Sender] = {}
+
+    def observe(self, reading: Reading, via: Via | None, gain: Gain, config: BreakerConfig) -> Finding | None:
+        for name, sender in self.senders.items():
+            sender.follow(name, reading, via, gain)
+        if via not in ("call", "transfer") or reading.talk is None:
+            return None
+        sender = self.senders.pop(reading.agent, None) or Sender(reading.index)
+        make_room(self.senders)
+        self.senders[reading.agent] = sender
+        return sender.send(reading, reading.talk, via, config)
+
+
+def _is_same_job(scores: TalkScores, gained: Gain, config: BreakerConfig) -> bool:
+    if scores.advances and config.require_progress_check:
+        return False
+    # While answers keep coming, a faint likeness is only the topic that all the jobs share.
+    return scores.similarity >= max(config.delegation_repetition_threshold, REWORDED if gained >= Gain.NEWS else 0)

@@ -1,36 +1,23 @@
 """Counts the rounds that agents or workflow steps go with nothing new. Three rules share it."""
 
 from collections import Counter
-from typing import Literal
+from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
 
 from runguard.engine.events import Reading
-from runguard.engine.verdicts import Action
+from runguard.engine.rules.team_gain import Gain
+from runguard.engine.verdicts import Action, Finding
+from runguard.reasons import Reason
 
-Gain = Literal["none", "repeat", "unclear", "news", "work"]
-"""What a stretch of steps brought: no sign, old words, fresh words only, a new fact, or a new tool result."""
-_ORDER: dict[Gain, int] = {"none": 0, "repeat": 1, "unclear": 2, "news": 3, "work": 4}
+T = TypeVar("T")
 
-TURNS_REMEMBERED = 256
-UNREAD_TOKENS = 100
-"""A reply this long, whose text we were not sent, may have said anything."""
+MOST_MEMBERS = 10
+"""A longer ring is remembered for too few rounds to trip."""
+NAMES_SHOWN = 4
 STEER_SHARE = 2 / 3
-REPEATED_SHARE = 1 / 4
-
-
-def gain_of(reading: Reading) -> Gain:
-    if reading.type == "tool":
-        return "repeat" if reading.fruitless else "work"
-    if reading.talk is None:
-        return "news" if reading.output_tokens > UNREAD_TOKENS else "none"
-    if reading.talk.advances:
-        return "news"
-    return "repeat" if reading.talk.fruitless or reading.talk.novelty <= 0.5 else "unclear"
-
-
-def best(gain: Gain, other: Gain) -> Gain:
-    return gain if _ORDER[gain] >= _ORDER[other] else other
+"""Of a limit: where the steering begins."""
+RESTATING_SHARE = 1 / 4
 
 
 class Turn(Struct, array_like=True):
@@ -38,48 +25,81 @@ class Turn(Struct, array_like=True):
     sender: str
     receiver: str
     gain: Gain
+    restates: bool
 
 
-class Cycle(Struct):
+class Cycle(NamedTuple):
     action: Action
-    rounds: float
     members: list[str]
-    steps: list[int]
+    turns: list[Turn]
+    limit: int
 
-    @property
-    def names(self) -> str:
-        *others, last = [name or "an unnamed agent" for name in self.members[:4]]
-        if len(self.members) > 4:
-            others, last = [*others, last], f"{len(self.members) - 4} more"
-        return f"{', '.join(others)} and {last}" if others else last
+    def finding(self, reason: Reason, field: str, detail: str) -> Finding:
+        """`detail` may hold {names} and {turns}."""
+        *others, last = [name or "an unnamed agent" for name in self.members[:NAMES_SHOWN]]
+        if len(self.members) > NAMES_SHOWN:
+            others, last = [*others, last], f"{len(self.members) - NAMES_SHOWN} more"
+        names = f"{', '.join(others)} and {last}" if others else last
+        return Finding(
+            reason=reason,
+            action=self.action,
+            detail=detail.format(names=names, turns=len(self.turns)),
+            field=field,
+            limit=self.limit,
+            value=round(len(self.turns) / len(self.members), 1),
+            subject=self.turns[-1].receiver,
+            steps=[turn.index for turn in self.turns],
+        )
 
 
 class Rounds(Struct, omit_defaults=True):
     turns: list[Turn] = []
-    steered: bool = False
+    gained: Gain = Gain.NOTHING
+    """In the turn that is under way."""
+    warnings: int = 0
 
-    def clear(self) -> None:
-        self.turns, self.steered = [], False
+    def note(self, gain: Gain) -> None:
+        self.gained = max(self.gained, gain)
 
-    def add(self, turn: Turn, limit: int) -> Cycle | None:
-        """The cycle that this turn carries on, once it has gone on for long enough to act."""
-        if turn.gain == "work":
-            self.clear()
+    def end_turn(self, reading: Reading, sender: str, receiver: str, limit: int, warnings: int = 1) -> Cycle | None:
+        """The cycle that this turn carries on, once it is time to act. It is steered for `warnings` turns at least."""
+        gain, self.gained = self.gained, Gain.NOTHING
+        if gain >= Gain.NEWS:
+            # Idle talk lets slip a new figure now and then, so only work is a fresh start.
+            self.turns = [] if gain == Gain.WORK else later_half(self.turns)
+            self.warnings = 0
             return None
-        if turn.gain == "news":  # idle talk lets slip a new figure now and then, which is no fresh start
-            self.turns, self.steered = self.turns[(len(self.turns) + 1) // 2 :], False
-            return None
-        self.turns = [*self.turns[1 - TURNS_REMEMBERED :], turn]
+        turn = Turn(reading.index, sender, receiver, gain, reading.talk is not None and reading.talk.restates)
+        self.turns = [*self.turns[-limit * MOST_MEMBERS :], turn]
+
         # The way into a cycle is no part of it, and neither is a panel whose members each speak once.
         passes = Counter((old.sender, old.receiver) for old in self.turns)
+        if passes[sender, receiver] < 2:
+            return None
         circling = [old for old in self.turns if passes[old.sender, old.receiver] > 1]
-        if passes[turn.sender, turn.receiver] < 2:
-            return None
         members = list(dict.fromkeys(name for old in circling for name in (old.sender, old.receiver)))
-        rounds = len(circling) / len(members)
-        repeats = sum(old.gain != "unclear" for old in circling)
-        if rounds < STEER_SHARE * limit or repeats < REPEATED_SHARE * len(circling):
+        allowed = limit * len(members)
+        if len(circling) < STEER_SHARE * allowed:
             return None
-        action: Action = "stop" if rounds >= limit and self.steered else "steer"
-        self.steered = True
-        return Cycle(action, round(rounds, 1), members, [old.index for old in circling])
+        if not (_all_repeat(circling[-allowed:]) or _dwell_on_answer(self.turns[-allowed:])):
+            return None
+        self.warnings += 1
+        action: Action = "stop" if len(circling) >= allowed and self.warnings > warnings else "steer"
+        return Cycle(action, members, circling, limit)
+
+
+def later_half(evidence: list[T]) -> list[T]:
+    return evidence[(len(evidence) + 1) // 2 :]
+
+
+def _all_repeat(turns: list[Turn]) -> bool:
+    """One member with something to say, such as a critic with new objections, keeps a discussion alive."""
+    lead: Counter[str] = Counter()
+    for turn in turns:
+        lead[turn.receiver] += 1 if turn.gain == Gain.FRESH_WORDS else -1
+    return max(lead.values()) <= 0
+
+
+def _dwell_on_answer(turns: list[Turn]) -> bool:
+    """Fresh words count for nothing while they keep coming back to a result that everyone has."""
+    return sum(turn.restates for turn in turns) >= max(2, RESTATING_SHARE * len(turns))

@@ -1,71 +1,83 @@
-"""Whether a handoff asks for something else than its sender has asked for already.
+"""Scores the job that a handoff carries against the jobs before it.
 
-A job that moves on names another subject: a figure, a name, a phrase that came from the user or from an answer,
-or a new word in the slot of a template. A job that is stuck only finds other words for the same things.
+A job that moves on has another subject: a new fact, the next item of a list, or a new word in the slot of a
+template. A job that is stuck only finds other words for the same things.
 """
 
-from itertools import groupby, pairwise
+import re
+from itertools import groupby
 
 from msgspec import Struct, field
 
 from runguard.engine.signals.recent import Recent
-from runguard.engine.signals.talk_message import Message, figures
-from runguard.engine.signals.talk_scores import TalkScores
+from runguard.engine.signals.talk_facts import Facts, facts_in
+from runguard.engine.signals.talk_message import Message
+from runguard.engine.signals.talk_scores import TalkOutcome, TalkScores
 from runguard.engine.signals.text import overlap
 
-JOBS_REMEMBERED = 8
-TEMPLATE_SLOTS = 2
+JOBS_REMEMBERED = 6
+REWORDED, REPEATED = 0.4, 0.8
+"""The similarity from which a job with no new subject is an old one."""
+TEMPLATE_SLOTS, SLOT_SHARE = 2, 0.4
+LIST_ITEMS = 4
+ITEM_CHARS, UNSPACED_ITEM_CHARS = 24, 6
 
-
-class Job(Struct, array_like=True):
-    index: int
-    words: list[int]
-    content: set[int]
+_clauses = re.compile("[,;:.\n\u3001\u3002\uff0c\uff1a\uff1b]").split
 
 
 class Jobs(Struct):
-    recent: list[Job] = []
+    recent: list[tuple[int, set[int]]] = []
+    """The index and the words of the last jobs."""
     asked: Recent = field(default_factory=lambda: Recent(512))
-    """The words and figures of earlier jobs."""
-    offered: Recent = field(default_factory=lambda: Recent(512))
-    """Phrases from the user and from answers."""
+    """The words of all earlier jobs."""
+    facts: Facts = field(default_factory=Facts)
+    listed: Recent = field(default_factory=lambda: Recent(256))
+    """The words of the lists that there are to work through."""
 
-    def offer(self, message: Message) -> None:
-        self.offered.learn(message.phrases())
+    def note_lists(self, message: Message) -> None:
+        longest = ITEM_CHARS if message.word_size == 1 else UNSPACED_ITEM_CHARS
+        for short, clauses in groupby(filter(None, _clauses(message.text)), lambda clause: len(clause) <= longest):
+            if short and len(items := list(clauses)) >= LIST_ITEMS:
+                self.listed.learn(Message.of(" ".join(items)).content)
 
-    def compare(self, job: Message, index: int, novelty: float) -> TalkScores:
-        content = job.content or set(job.words)
-        stated = {figure.value for figure in figures(job.text)}
-        unasked = self.asked.unknown({*job.words, *stated})
-        nearest = max(reversed(self.recent), key=lambda old: overlap(content, old.content), default=None)
-        reused = set().union(*(content & old.content for old in self.recent))
-        similarity = len(reused) / len(content) if content else 1.0
-        advances = bool(unasked) and (
-            not unasked.isdisjoint(stated)
-            or not unasked.isdisjoint(job.names())
-            or self._quotes(job, unasked)
-            or (nearest is not None and _refills(job.words, set(nearest.words), unasked))
+    def compare(self, job: Message, index: int, as_talk: TalkScores) -> TalkScores:
+        words = set(job.words)
+        unasked = self.asked.unknown(words)
+        like, nearest = max(reversed(self.recent), key=lambda old: overlap(words, old[1]), default=(None, set[int]()))
+        similarity = _share(job, set().union(*(words & old for _, old in self.recent)))
+        advances = (
+            self.facts.learn(job, facts_in(job.text), self.asked, ids_count=True)
+            or self.listed.unknown(unasked) != unasked
+            or _refills(job.words, nearest, unasked)
         )
-        self.asked.learn({*job.words, *stated})
-        self.recent = [*self.recent[1 - JOBS_REMEMBERED :], Job(index, job.words, content)]
+        self.asked.learn(words)
+        self.recent = [*self.recent[1 - JOBS_REMEMBERED :], (index, words)]
         return TalkScores(
+            outcome="new" if advances else _by_wording(similarity, as_talk),
+            novelty=as_talk.novelty,
             similarity=round(similarity, 2),
-            novelty=novelty,
-            like=nearest.index if nearest and similarity else None,
-            fruitless=not advances and similarity >= 0.5,
-            advances=advances,
+            like=like if similarity else None,
         )
 
-    def _quotes(self, job: Message, unasked: set[int]) -> bool:
-        content = [word for word in job.words if word in job.content]
-        pairs = pairwise(content)
-        quoted = sum(a ^ b >> 1 in self.offered for a, b in pairs if a in unasked and b in unasked)
-        return quoted >= job.word_size
+
+def _by_wording(similarity: float, as_talk: TalkScores) -> TalkOutcome:
+    if similarity >= REPEATED:
+        return "repeat"
+    return "reworded" if similarity >= REWORDED or as_talk.outcome in ("reworded", "repeat") else "fresh"
+
+
+def _share(job: Message, reused: set[int]) -> float:
+    """How much of the job the reused words make up."""
+    if job.word_size > 1:  # pairs overlap: a character is covered by either of the two that hold it
+        pairs = [False, *(word in reused for word in job.words), False]
+        return sum(map(max, pairs, pairs[1:])) / (len(pairs) - 1)
+    content = job.content or set(job.words)
+    return len(content & reused) / len(content) if content else 1.0
 
 
 def _refills(words: list[int], earlier: set[int], unasked: set[int]) -> bool:
     """Is this the earlier job with something new in a slot or two?"""
     slots = {tuple(run) for kept, run in groupby(words, earlier.__contains__) if not kept}
-    mostly_kept = 5 * sum(map(len, slots)) <= 2 * len(words)
+    mostly_kept = sum(map(len, slots)) <= SLOT_SHARE * len(words)
     swapped = not earlier.issubset(words)
     return 0 < len(slots) <= TEMPLATE_SLOTS and mostly_kept and swapped and all(unasked & set(slot) for slot in slots)

@@ -11,7 +11,7 @@ class Levels(Struct, omit_defaults=True):
     depths: dict[str, int] = {}
     """Where each agent that is not at the top was last seen."""
 
-    def kind_of(self, sender: str, receiver: str, depth: int) -> Via:
+    def infer(self, sender: str, receiver: str, depth: int) -> Via:
         level = self.depths.get(sender, 0)
         if depth < level:
             return "return"
@@ -19,10 +19,15 @@ class Levels(Struct, omit_defaults=True):
         return "call" if depth > level or (depth and sender == receiver) else "transfer"
 
     def follow(self, sender: str, receiver: str, depth: int, via: Via | None) -> Via:
-        via = via or self.kind_of(sender, receiver, depth)
+        via = via or self.infer(sender, receiver, depth)
         self.depths.pop(receiver, None)
         if depth:
             self.depths[receiver] = depth
             if len(self.depths) > AGENTS_REMEMBERED:
                 del self.depths[next(iter(self.depths))]
         return via
+
+
+def kind_of_agent(name: str) -> str:
+    """Agents that are made as needed are often numbered: "worker-2.1" is a worker."""
+    return name.rstrip("0123456789._- ")

@@ -1,18 +1,33 @@
 """What is kept of a message once its text has been read."""
 
+from typing import Literal
+
 from msgspec import Struct
+
+TalkOutcome = Literal["new", "fresh", "reworded", "repeat"]
+"""
+new: it states a new fact or, as a job, has another subject.
+fresh: mostly new words and no new fact, which may be a real argument or mere politeness.
+reworded: mostly known words.
+repeat: it says again what had been said.
+"""
 
 
 class TalkScores(Struct, kw_only=True, omit_defaults=True):
-    """A message may be neither `fruitless` nor `advances`: fresh wording alone proves nothing."""
-
-    similarity: float = 0.0
-    """0 to 1: how much it resembles the step `like`; for a job, how much of it its sender had asked for before."""
+    outcome: TalkOutcome = "new"
     novelty: float = 1.0
     """0 to 1: the share of its words that nobody had used."""
+    similarity: float = 0.0
+    """0 to 1: how much it resembles the step `like`; for a job, how much of its wording recent jobs had."""
     like: int | None = None
     """The index of the earlier step that it most resembles."""
-    fruitless: bool = False
-    """It says again what had been said."""
-    advances: bool = False
-    """It brings something new: a figure, a name, a substantial thought or, for a job, another subject."""
+    restates: bool = False
+    """It states no new fact, and gives again a figure that an agent had worked out."""
+
+    @property
+    def advances(self) -> bool:
+        return self.outcome == "new"
+
+    @property
+    def fruitless(self) -> bool:
+        return self.outcome == "repeat"

@@ -1,0 +1,32 @@
+"""What a step, or a stretch of steps, brought a team. Every team rule counts in this one measure."""
+
+from enum import IntEnum
+
+from runguard.config import Policy
+from runguard.engine.events import Reading
+
+UNREAD_TOKENS = 100
+"""A reply this long, whose text was not sent or not read, may have said anything."""
+
+
+class Gain(IntEnum):
+    """In rising order: a stretch of steps brought as much as its best step."""
+
+    NOTHING = 0
+    OLD_WORDS = 1
+    FRESH_WORDS = 2
+    NEWS = 3
+    WORK = 4
+    """A tool call that was not fruitless."""
+
+
+_OF_TALK = {"new": Gain.NEWS, "fresh": Gain.FRESH_WORDS, "reworded": Gain.OLD_WORDS, "repeat": Gain.OLD_WORDS}
+
+
+def gain_of(reading: Reading, policy: Policy) -> Gain:
+    if reading.type == "tool":
+        tool = policy.tool(reading.name)
+        return Gain.NOTHING if reading.fruitless and not (tool.exempt or tool.polling) else Gain.WORK
+    if reading.talk is None:
+        return Gain.NEWS if reading.output_tokens > UNREAD_TOKENS else Gain.NOTHING
+    return _OF_TALK[reading.talk.outcome]
