@@ -173,7 +173,7 @@ class Switchboard:
         if self._check_keys:
             self._check_keys, sockets = False, list(self._sockets)
             keys = AgentKey.usable().filter(project=self._project_id).values_list("pk", flat=True)
-            usable = await in_thread(set, keys)
+            usable = await in_thread(lambda: set(keys))
             for socket in sockets:
                 if socket.key.pk not in usable:
                     socket.hang_up(KEY_REVOKED)

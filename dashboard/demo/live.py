@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from itertools import count, islice
 from random import Random
+from typing import Any
 
 import runguard
 from dashboard.demo.agents import AGENTS
@@ -31,7 +32,7 @@ def play(agent: DemoAgent, script: Script, dice: Random) -> None:
 
 def _take(step: Step, session: runguard.Session) -> bool:
     """The result is whether the model was steered."""
-    speaker = {"agent": step.agent or session.agent, "depth": step.depth or 0}
+    speaker: dict[str, Any] = {"agent": step.agent or session.agent, "depth": step.depth or 0}
     if step.type == "model":
         call = session.begin_model(step.model, **speaker)
         time.sleep(step.duration or 0)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import msgspec
 
 from dashboard.history.models import Chunk
+from runguard.engine.events import Attempt, Reading
 from runguard.journal import Entry
 
 FORMAT = 1
@@ -13,7 +14,8 @@ FORMAT = 1
 words are worked out again to remove them."""
 MOST_ENTRIES = 256
 MOST_CHARS = 64_000
-"""Of text, so that one chunk's words fit in a PostgreSQL tsvector."""
+MOST_KEYWORD_CHARS = 21_000
+"""Together, so that one chunk's words fit in a PostgreSQL tsvector."""
 LOOSE_ENTRIES = 24
 """A chunk with fewer entries than this is worth merging with its neighbours."""
 
@@ -23,6 +25,7 @@ _decoder = msgspec.msgpack.Decoder(list[Entry])
 
 def pack(session_pk: int, first: int, entries: list[Entry], keywords: str = "") -> Iterator[Chunk]:
     """Unsaved chunks for entries that begin at position `first`."""
+    keywords = keywords[-MOST_KEYWORD_CHARS:]
     for part in _parts(entries):
         if part or keywords:
             data = zlib.compress(_encoder.encode(part), 3)
@@ -42,6 +45,8 @@ def _parts(entries: list[Entry]) -> Iterator[list[Entry]]:
     start = chars = 0
     for at, entry in enumerate(entries):
         size = len(entry.text or "") + len(entry.args or "")
+        if isinstance(entry.event, Reading | Attempt):
+            size += len(entry.event.name) + len(entry.event.agent)
         if at - start == MOST_ENTRIES or (chars and chars + size > MOST_CHARS):
             yield entries[start:at]
             start, chars = at, 0

@@ -1,3 +1,4 @@
+import msgspec
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
@@ -6,7 +7,6 @@ from django.utils import timezone
 
 from dashboard.accounts.models import Project
 from runguard.engine.verdicts import Verdict
-from runguard.reasons import Reason
 from runguard.values import NAME_CHARS
 
 
@@ -171,7 +171,7 @@ class Trip(models.Model):
     @property
     def verdict(self) -> Verdict:
         fields = {name: getattr(self, name) for name in Verdict.__struct_fields__}
-        return Verdict(**fields | {"reason": Reason(self.reason)})
+        return msgspec.convert(fields, Verdict)
 
 
 class Rollup(models.Model):

@@ -14,18 +14,22 @@ from dashboard.ingest.decoding import decode_batch
 from dashboard.ingest.endpoint import MB, Endpoint, Refusal, Request, Response
 from runguard.transport.wire import CLOCK_HEADER, Batch
 
-MOST_SLICES = 10_000
 REQUESTS_PER_COMMIT = 200
 SENT_BYTES_PER_COMMIT = MB // 8
 """Keeps a transaction short: on SQLite, checks and pages that write wait for it."""
+BYTES_PER_SLICE = 200
+"""What each counts for besides its size, which bounds the parameters of a statement."""
 GATHER_S = 0.02
 
 Outcome = Response | Exception
+Waiting = tuple[Request, asyncio.Future[Outcome]]
 
 
 class BatchEndpoint(Endpoint):
+    most_bytes = 8 * MB
+
     def __init__(self) -> None:
-        self._waiting: deque[tuple[Request, asyncio.Future[Outcome]]] = deque()
+        self._waiting: deque[Waiting] = deque()
         self._committer: asyncio.Task[None] | None = None
 
     async def respond(self, request: Request) -> Response:
@@ -40,7 +44,8 @@ class BatchEndpoint(Endpoint):
 
     async def _commit_waiting(self) -> None:
         while self._waiting:
-            group, size = [], 0
+            group: list[Waiting] = []
+            size = 0
             while self._waiting and len(group) < REQUESTS_PER_COMMIT and size < SENT_BYTES_PER_COMMIT:
                 group.append(self._waiting.popleft())
                 size += len(group[-1][0].raw_body)
@@ -66,11 +71,9 @@ def _readable(requests: list[Request], outcomes: dict[int, Outcome]) -> Iterator
     for at, request in enumerate(requests):
         try:
             batch = request.decoded(decode_batch)
-            if max(len(batch.slices), len(batch.dropped)) > MOST_SLICES:
-                raise Refusal(413, "too_large", f"A batch may hold {MOST_SLICES:,} slices.")
             prepare(batch, request.project, _clock_behind_s(request))
             ready[request.project][at] = batch
-            size += len(vars(request).pop("body"))
+            size += len(vars(request).pop("body")) + BYTES_PER_SLICE * len(batch.slices)
         except Exception as error:
             outcomes[at] = error
         if size > MB:  # small bodies can unpack to large ones

@@ -20,6 +20,7 @@ from runguard.values import LARGEST, NAME_CHARS, amount, count, name_of, storabl
 MOST_CHARS = int(SETTINGS["capture_chars"].high or 0)
 MOST_LABELS = 50
 MOST_STATE_BYTES = 1_000_000
+MOST_CONFIG_BYTES = 256_000
 CLOCK_TOLERANCE_S = 5.0
 
 
@@ -73,7 +74,8 @@ def _clean_event(entry: Entry) -> None:
         if not (0 <= event.input_tokens <= LARGEST and 0 <= event.output_tokens <= LARGEST):
             event.input_tokens, event.output_tokens = count(event.input_tokens) or 0, count(event.output_tokens) or 0
     elif isinstance(event, Configured):
-        event.layers = _layers(msgspec.msgpack.encode(event.layers))
+        encoded = msgspec.msgpack.encode(event.layers)
+        event.layers = _layers(encoded) if len(encoded) <= MOST_CONFIG_BYTES else Layers()
     if isinstance(event, Reading | Repriced | Reconciled) and not 0 <= event.cost_usd <= LARGEST:
         event.cost_usd = float(amount(event.cost_usd) or 0)
 

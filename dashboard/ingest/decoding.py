@@ -6,9 +6,12 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
+from dashboard.ingest.endpoint import Refusal
 from runguard.journal import Entry
 from runguard.transport.wire import Batch, Slice
 
+MOST_SLICES = 5000
+MOST_ENTRIES = 50_000
 UNREADABLE = (msgspec.ValidationError, UnicodeDecodeError, RecursionError)
 
 _whole = msgspec.msgpack.Decoder(Batch)
@@ -17,20 +20,28 @@ _whole = msgspec.msgpack.Decoder(Batch)
 class _Envelope(Struct):
     writer: str
     sequence: int
-    slices: list[Raw]
+    slices: Raw
     dropped: dict[str, int] = {}
 
 
 def decode_batch(body: bytes) -> Batch:
     """An entry that cannot be read, as from a newer SDK, is counted as dropped."""
     try:
-        return _whole.decode(body)
+        batch = _whole.decode(body)
     except UNREADABLE:
-        envelope = msgspec.msgpack.decode(body, type=_Envelope)
-    dropped, slices = Counter(envelope.dropped), []
-    for raw in envelope.slices:
+        batch = _salvaged(msgspec.msgpack.decode(body, type=_Envelope))
+    _check_size(max(len(batch.slices), len(batch.dropped)), sum(len(piece.entries) for piece in batch.slices))
+    return batch
+
+
+def _salvaged(envelope: _Envelope) -> Batch:
+    dropped, slices, total = Counter(envelope.dropped), [], 0
+    _check_size(_length(envelope.slices), 0)
+    for raw in msgspec.msgpack.decode(envelope.slices, type=list[Raw]):
         fields = _read(raw, dict[str, Raw]) or {}
-        entries = [_read(entry, Entry) for entry in _read(fields.pop("entries", b""), list[Raw]) or []]
+        unread = fields.pop("entries", b"")
+        _check_size(0, total := total + _length(unread))
+        entries = [_read(entry, Entry) for entry in _read(unread, list[Raw]) or []]
         names = {name: fields[name] for name in ("agent", "session_id") if name in fields}
         piece = _read(msgspec.msgpack.encode(fields), Slice) or _read(msgspec.msgpack.encode(names), Slice)
         if piece is not None:
@@ -38,6 +49,17 @@ def decode_batch(body: bytes) -> Batch:
             dropped[piece.agent] += len(entries) - len(piece.entries)
             slices.append(piece)
     return Batch(writer=envelope.writer, sequence=envelope.sequence, slices=slices, dropped=dict(+dropped))
+
+
+def _check_size(slices: int, entries: int) -> None:
+    if slices > MOST_SLICES or entries > MOST_ENTRIES:
+        raise Refusal(413, "too_large", f"A batch may hold {MOST_SLICES:,} slices and {MOST_ENTRIES:,} entries.")
+
+
+def _length(array: Raw | bytes) -> int:
+    """From its header: decoded, an array of one-byte items takes sixty times its size. Under 16 counts as 0."""
+    head = bytes(memoryview(array)[:5])
+    return int.from_bytes({b"\xdc": head[1:3], b"\xdd": head[1:5]}.get(head[:1], b""))
 
 
 def _read(raw: Raw | bytes, type: Any) -> Any:

@@ -27,7 +27,7 @@ class StateEndpoint(Endpoint):
             external_id=name_of(request.query["session_id"]),
         )
         for state, cost_usd, steps in session.values_list("engine_state__state", "cost_usd", "steps"):
-            return Response.msgpack(SharedState(state=state and bytes(state), cost_usd=cost_usd, steps=steps))
+            return Response.msgpack(SharedState(state=bytes(state) if state else None, cost_usd=cost_usd, steps=steps))
         return Response.msgpack(SharedState())
 
 

@@ -1,6 +1,7 @@
 """Routes each connection: the agents' endpoints skip Django's middleware, and everything else goes through it."""
 
 import os
+from typing import Any
 
 from django.core.asgi import get_asgi_application
 
@@ -22,19 +23,23 @@ from dashboard.site.lifecycle import lifecycle  # noqa: E402
 from dashboard.site.origins import SameOrigin, refuse_socket  # noqa: E402
 
 PROBES = {"/healthz": lifecycle.healthz, "/livez": lifecycle.livez}
-AGENT_ROUTES = ingest.ROUTES | remote.ROUTES
+AGENT_ROUTES: dict[str, Any] = {**ingest.ROUTES, **remote.ROUTES}
 pages_and_api = BodyLimit(django_application)
 agent_socket = LiveConsumer.as_asgi()
-browser_socket = SameOrigin(AuthMiddlewareStack(URLRouter([*websocket_urlpatterns, re_path("", refuse_socket)])))
+unknown_socket: Any = refuse_socket
+browser_socket = SameOrigin(AuthMiddlewareStack(URLRouter([*websocket_urlpatterns, re_path("", unknown_socket)])))
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
+    route: Any
     if scope["type"] == "lifespan":
-        return await lifecycle.lifespan(scope, receive, send)
-    path = scope["path"]
-    if scope["type"] == "http" and path in PROBES:
-        return await PROBES[path](scope, receive, send)
-    await lifecycle.started()
-    if scope["type"] == "websocket":
-        return await (agent_socket if path == "/v1/live" else browser_socket)(scope, receive, send)
-    return await AGENT_ROUTES.get(path, pages_and_api)(scope, receive, send)
+        route = lifecycle.lifespan
+    elif scope["type"] == "websocket":
+        await lifecycle.started()
+        route = agent_socket if scope["path"] == "/v1/live" else browser_socket
+    elif scope["path"] in PROBES:
+        route = PROBES[scope["path"]]
+    else:
+        await lifecycle.started()
+        route = AGENT_ROUTES.get(scope["path"], pages_and_api)
+    await route(scope, receive, send)

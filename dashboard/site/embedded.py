@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 
 from celery.beat import Service
 from celery.worker import state
@@ -34,5 +35,7 @@ class EmbeddedCelery:
         """Running tasks finish. Queued ones are lost, so whatever must be done is kept in the database."""
         self._beat.stop()
         state.should_stop = 0
-        for thread in self.threads.values():
-            thread.join(STOP_TIMEOUT_S)
+        # Joining the threads would add the seconds for which an idle worker sleeps.
+        deadline = time.monotonic() + STOP_TIMEOUT_S
+        while state.active_requests and time.monotonic() < deadline:
+            time.sleep(0.05)
