@@ -43,6 +43,8 @@ class ReportedStep(Step, kw_only=True):
     call_id: str | None = None
     admitted: bool = False
     """An earlier request let it through, as one of its `next`."""
+    delegated: bool = False
+    """A tool call that the handoffs to and from a sub-agent stand for. It only counts towards the caps."""
 
 
 class Steps(Caller, kw_only=True):

@@ -34,7 +34,7 @@ class StepsEndpoint(Endpoint):
             price_list.load_in_background()
 
         request_id = body.request_id and name_of(body.request_id)
-        with visiting(request.project, body, code) as visit:
+        with visiting(request.project, body, code, sync=bool(body.steps)) as visit:
             decided = visit.memory.answers.get(request_id or "")
             if decided is None:
                 _take_in(visit, body.steps)
@@ -76,7 +76,8 @@ def _take_in(visit: Visit, steps: list[ReportedStep]) -> None:
             if begun.type != "user" and not begun.admitted:
                 begun.admitted = True
                 visit.admit(visit.attempt(begun))
-        visit.observe(step)
+        if not step.delegated:
+            visit.observe(step)
 
 
 def _decide(visit: Visit, body: Steps) -> dict[str, Any]:
@@ -96,7 +97,7 @@ def _decide(visit: Visit, body: Steps) -> dict[str, Any]:
             replace(visit.attempt(model_next), closing=True)
         )
         closing = closing_message(trip) if owed else None
-    steered = recorder.state.steered if body.next and not trip and (model_next or not _has_model(visit)) else None
+    steered = recorder.state.steered if body.next and not trip and _steerable(visit, model_next) else None
     return {
         "allowed": allowed,
         "trip": trip and {"reason": trip.reason.value, "detail": trip.detail, "field": trip.field},
@@ -117,9 +118,12 @@ def _admit(visit: Visit, step: Step) -> Verdict | None:
     return trip
 
 
-def _has_model(visit: Visit) -> bool:
+def _steerable(visit: Visit, model_next: Step | None) -> bool:
     """Steering waits for the next model call, unless the caller reports none."""
-    return visit.recorder.state.breaker.totals.model_calls.started > 0
+    if model_next is None:
+        return not visit.recorder.state.breaker.totals.model_calls.started
+    deepest = visit.memory.steering_depth
+    return deepest is None or (model_next.depth or 0) <= max(deepest, 0)
 
 
 def _result_chars(visit: Visit, tools: list[str]) -> dict[str, int | None]:

@@ -17,7 +17,8 @@ class CheckEndpoint(Endpoint):
         call_id, tool = _names(body)
         # Models give arguments as a string of JSON, and callers pass that on.
         call = OpenCall(call_id, tool, kept_args(parsed(body.tool_args)), body.depth or 0, request.received_at)
-        with visiting(request.project, body) as visit:
+        # A check holds no step, so it need not wait for the disk; its record does.
+        with visiting(request.project, body, sync=False) as visit:
             if visit.memory.is_open(call):
                 trip = None
             elif not (trip := visit.admit_depth() or visit.admit(visit.attempt(Step(type="tool", name=tool)))):

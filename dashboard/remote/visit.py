@@ -6,17 +6,17 @@ from contextlib import contextmanager
 from typing import Any
 
 from dashboard.accounts.models import Project
-from dashboard.control.config import snapshot
-from dashboard.database import execute_many, writing
+from dashboard.control.snapshots import snapshot
+from dashboard.database import execute_many, fetch, writing
 from dashboard.history.agents import TooManyAgents, agent_name
-from dashboard.history.models import Agent, Session
+from dashboard.history.models import Agent, EngineState, Session
 from dashboard.ingest.cleaning import clean
 from dashboard.ingest.store import agents_locked, write
 from dashboard.remote.bodies import Caller
 from dashboard.remote.memory import Memory
 from dashboard.remote.models import CallMemory
 from dashboard.remote.sealing import seal, unseal
-from runguard.engine.events import Attempt
+from runguard.engine.events import Attempt, Reading
 from runguard.engine.steps import Step
 from runguard.engine.verdicts import Verdict
 from runguard.journal import Entry
@@ -26,6 +26,12 @@ from runguard.transport.wire import Slice
 from runguard.values import name_of, storable
 
 MEMORY_S = 3600
+LOAD = f"""
+    SELECT engine.state, memory.data, s.cost_usd FROM {Session._meta.db_table} s
+    LEFT JOIN {EngineState._meta.db_table} engine ON engine.session_id = s.id
+    LEFT JOIN {CallMemory._meta.db_table} memory ON memory.session_id = s.id
+    WHERE s.agent_id = %s AND s.external_id = %s
+"""
 SET_MEMORY = (
     f"INSERT INTO {CallMemory._meta.db_table} (session_id, data, expires) VALUES (%s, %s, %s) "
     "ON CONFLICT (session_id) DO UPDATE SET data = excluded.data, expires = excluded.expires"
@@ -38,9 +44,7 @@ class Visit:
         self.slice = Slice(
             agent=agent.name, session_id=name_of(caller.session_id), labels=caller.labels, parent=caller.parent
         )
-        stored = Session.objects.filter(agent=agent, external_id=self.slice.session_id)
-        row = stored.values_list("engine_state__state", "call_memory__data", "cost_usd")
-        dumped, sealed, cost_usd = next(iter(row), (None, None, 0.0))
+        dumped, sealed, cost_usd = next(iter(fetch(LOAD, [agent.pk, self.slice.session_id])), (None, None, 0.0))
         state = (dumped and SessionState.load(dumped)) or SessionState(started=self.now)
         self.memory = unseal(sealed, Memory)
 
@@ -88,13 +92,17 @@ class Visit:
         self._spent_today += cost_in(entry)
         if entry.steering and entry.verdict and not entry.verdict.shadow:
             self.memory.steering = storable(entry.steering)
+            event = entry.event
+            self.memory.steering_depth = event.depth - 1 if isinstance(event, Reading) and event.via == "call" else None
 
 
 @contextmanager
-def visiting(project: Project, caller: Caller, code: dict[str, Any] | None = None) -> Iterator[Visit]:
+def visiting(
+    project: Project, caller: Caller, code: dict[str, Any] | None = None, *, sync: bool = True
+) -> Iterator[Visit]:
     """`code` is the caller's own config; without one the session keeps the last. Nothing is stored on an error."""
     name = agent_name(caller.app_id)
-    with writing():
+    with writing(sync=sync):
         agents = agents_locked(project, {name})
         if name not in agents:
             raise TooManyAgents

@@ -12,6 +12,7 @@ from dashboard.remote.models import Arrival, JudgedTrace, TracedSession
 from dashboard.remote.traces import expiry, inbox, round
 from dashboard.remote.traces.lease import leased
 from tests.remote.conftest import Remote, stored_steps
+from tests.support.recount import assert_books_balance
 from tests.support.spans import agent, chat, export, loop, span, tool
 
 
@@ -27,6 +28,7 @@ def send(remote):
 
 
 def summary():
+    assert_books_balance()
     sessions = Session.objects.values_list("agent__name", "external_id", "steps", "input_tokens")
     booked = sum(Rollup.objects.filter(width=86_400).values_list("input_tokens", flat=True))
     trips = Trip.objects.order_by("step").values_list("action", "reason", "step", "shadow")

@@ -24,12 +24,12 @@ def leased(project: int) -> Iterator[Callable[[], None]]:
         if not lease.filter(holder=holder).update(until=time.time() + LEASE_S):
             raise LeaseLost
 
-    with writing():
+    with writing(sync=False):
         Lease.objects.bulk_create([Lease(project_id=project)], ignore_conflicts=True)
         lease.filter(until__lt=time.time()).update(holder=holder)
         renew()
     try:
         yield renew
     finally:
-        with writing():
+        with writing(sync=False):
             lease.filter(holder=holder).update(until=0)

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from dashboard.accounts.models import Project
-from dashboard.control.config import current, snapshots
+from dashboard.control.config import current
+from dashboard.control.snapshots import snapshots
 from dashboard.database import execute_many, insert_each, update_each, writing
 from dashboard.history.deletion import delete_sessions
 from dashboard.history.models import Agent, Session
@@ -63,7 +64,8 @@ class Round:
             correct_clock([piece], 0, self.project.kept_since().timestamp())
             clean(piece)
             slices[judgement.placing].append(piece)
-        with writing():
+        # If a power cut undoes this, the arrivals are back, and are judged again.
+        with writing(sync=False):
             agents = agents_locked(self.project, {agent for agent, _ in self._judged} | self._emptied_agents())
             renew_lease()
             if self._emptied:
@@ -81,8 +83,8 @@ class Round:
     def _merge_arrivals(self) -> set[Key]:
         """Add the new spans to their traces. The result is the sessions that gain or lose any."""
         arrived: defaultdict[str, list[Span]] = defaultdict(list)
-        for trace, sealed in self._arrivals.order_by("pk").values_list("trace", "spans"):
-            arrived[trace] += unseal(sealed, list[Span])
+        for id, sealed in self._arrivals.order_by("pk").values_list("trace", "spans"):
+            arrived[id] += unseal(sealed, list[Span])
         rows = {row.trace: row for row in JudgedTrace.objects.filter(project=self.project, trace__in=list(arrived))}
         changed = set()
         for id, spans in arrived.items():

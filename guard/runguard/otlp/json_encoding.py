@@ -60,7 +60,7 @@ class _Request(Struct, rename="camel"):
 def spans_in_json(request: Any) -> Iterator[Span]:
     """The spans of a parsed export request. Raises `ValueError` for anything else."""
     for resource in msgspec.convert(request, _Request, strict=False).resource_spans:
-        service = _attributes(resource.resource and resource.resource.attributes).get("service.name")
+        service = _attributes(resource.resource.attributes if resource.resource else None).get("service.name")
         for scope in resource.scope_spans:
             for span in scope.spans:
                 status = span.status or _Status()
