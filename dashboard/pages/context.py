@@ -31,7 +31,6 @@ class Shell:
     """Lazy, so that a fragment pays for none of it."""
 
     sections = SECTIONS
-    banners = ["alerts/banner.html", "partials/blank.html"]
 
     def __init__(self, request: HttpRequest) -> None:
         self.request = request

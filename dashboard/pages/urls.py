@@ -19,6 +19,7 @@ in_project = [
     path("sessions/<int:pk>/steps/<int:number>", sessions.step, name="session_step"),
     path("sessions/<int:pk>/order", sessions.order, name="session_order"),
     path("sessions/<int:pk>/replay", sessions.download, name="session_replay"),
+    path("sessions/<int:pk>/delete", sessions.delete, name="session_delete"),
 ]
 
 urlpatterns = [

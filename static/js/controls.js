@@ -28,7 +28,16 @@ function closeMenus(except) {
 
 on("click", "[data-open]", (button) => document.getElementById(button.dataset.open).showModal());
 on("click", "[data-close]", (button) => button.closest("dialog").close());
-on("change", "form[data-autosubmit]", (form, { target }) => target.matches("select, [type=checkbox]") && form.requestSubmit());
+
+// Keys step through a closed list's options one change at a time, so they get a button instead of a new page for each.
+let isStepping = false;
+on("keydown", "[data-autosubmit] select", (_, { key }) => (isStepping = !["Enter", " ", "Tab"].includes(key)));
+on("pointerdown", "[data-autosubmit]", () => (isStepping = false));
+on("change", "form[data-autosubmit]", (form, { target }) => {
+  const apply = form.querySelector("[data-apply]");
+  if (isStepping && apply) apply.hidden = false;
+  else if (target.matches("select, [type=checkbox]")) form.requestSubmit();
+});
 
 on("click", "[data-copy]", async (button) => {
   const source = button.parentElement.querySelector("pre");

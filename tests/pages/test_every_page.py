@@ -10,7 +10,7 @@ from dashboard.pages.urls import in_project
 from tests.conftest import PASSWORD
 from tests.pages.runs import healthy, looping, record
 
-POSTED = {"trip_mark": {"mark": "wrong"}, "session_order": {"do": "stop"}}
+POSTED = {"trip_mark": {"mark": "wrong"}, "session_order": {"do": "stop"}, "session_delete": {}}
 LISTS = ["", "trips", "trips/groups", "sessions"]
 
 

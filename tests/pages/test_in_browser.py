@@ -62,6 +62,12 @@ def test_from_the_overview_to_the_cause_by_a_bar_and_the_keyboard(server):
         page.wait_for_url("**/sessions?q=charted")
         page.get_by_label("Outcome").select_option("stopped")
         page.wait_for_url("**/sessions?q=charted&outcome=stopped*")
+        page.get_by_label("Outcome").press("ArrowDown")
+        page.get_by_role("button", name="Apply").press("Enter")
+        page.wait_for_url("**outcome=steered*")
+        page.get_by_label("Words to find").fill("refund")
+        page.keyboard.press("Enter")
+        page.wait_for_url("**/sessions?q=refund&outcome=steered*")
 
 
 def test_a_running_session_is_followed_and_can_be_stopped(server):

@@ -146,3 +146,10 @@ def test_the_download_replays_to_the_same_verdicts(project, signed_in, tmp_path)
     assert replayed["id"] == 'a/"b"'
     assert [(v["step"], v["action"]) for v in replayed["verdicts"]] == [(v.step, v.action) for v in recorded]
     assert len(recorded) == 2
+
+
+def test_only_an_admin_deletes_a_session(project, signed_in, operator, client_for):
+    address = f"{record(project, looping()).get_absolute_url()}/delete"
+    assert client_for(operator).post(address).status_code == 403
+    assert "No sessions yet" in signed_in.post(address, follow=True).text
+    assert not project.trips.exists()

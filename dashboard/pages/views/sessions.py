@@ -17,6 +17,7 @@ from dashboard.pages.session_page import SessionPage
 from dashboard.pages.shown_steps import ShownStep
 from dashboard.pages.views.filtered import filter_bar
 from dashboard.pages.views.parameters import whole_number
+from dashboard.workspace.projects import delete_session
 
 ORDERS_GIVEN = {
     "stop": "The session will be stopped at its next call.",
@@ -66,6 +67,14 @@ def order(request: ProjectRequest, pk: int) -> HttpResponse:
 @project_view()
 def download(request: ProjectRequest, pk: int) -> HttpResponse:
     return replay_response(_session(request, pk))
+
+
+@project_view(Role.ADMIN)
+@require_POST
+def delete(request: ProjectRequest, pk: int) -> HttpResponse:
+    delete_session(_session(request, pk), request.user)
+    messages.success(request, "The session is deleted.")
+    return redirect("pages:sessions", request.project.slug)
 
 
 def _session(request: ProjectRequest, pk: int) -> Session:
