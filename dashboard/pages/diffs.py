@@ -28,7 +28,8 @@ def diff(before: str, after: str) -> SafeString:
         return escape(after)
     old, new = TOKEN.findall(before), TOKEN.findall(after)
     parts = []
-    for kind, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+    matcher = SequenceMatcher(None, [token.rstrip() for token in old], [token.rstrip() for token in new])
+    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         gone, shown = "".join(old[old_start:old_end]), "".join(new[new_start:new_end])
         if kind in ("delete", "replace"):
             parts.append(format_html("<del>{}</del>", gone))

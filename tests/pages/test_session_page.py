@@ -51,7 +51,8 @@ def test_the_loop_is_marked_and_its_repeats_are_diffed(project, signed_in):
     assert "Result the same as step 4" in in_full
 
 
-def test_diffs_split_unspaced_scripts_and_skip_a_long_common_start():
+def test_diffs_go_by_word_or_unspaced_character_and_skip_a_long_common_start():
+    assert diff("[sales]", "[sales outlook]") == "[sales <ins>outlook</ins>]"
     assert diff("返金の方法", "返品の方法") == "返<del>金</del><ins>品</ins>の方法"
     assert brief_diff("same " * 200 + "<a>", "same " * 200 + "<b>").endswith("&lt;<del>a</del><ins>b</ins>&gt;")
 

@@ -88,7 +88,7 @@ class StepCharts:
         colour = f"var(--reason-{self._reason})"
         place = {"x0": self._marked[0] - 0.5, "x1": self._marked[-1] + 0.5, "yref": "paper", "y0": 0, "y1": 1}
         # The outline keeps a short stretch of a long session visible.
-        return place | {"layer": "below", "opacity": 0.2, "fillcolor": colour, "line": {"color": colour}}
+        return place | {"layer": "below", "opacity": 0.13, "fillcolor": colour, "line": {"color": colour}}
 
 
 def _limit(colour: str) -> Figure:
