@@ -33,6 +33,8 @@ def writing(*, sync: bool = True) -> Iterator[None]:
         if outermost:
             stack.enter_context(_sqlite_writer)
         with transaction.atomic():
+            if outermost:
+                transaction.on_commit(stack.close)  # before the other hooks, which may be slow, or write
             yield
 
 
@@ -81,11 +83,11 @@ def execute_many(sql: str, rows: Iterable[Sequence[Any]]) -> None:
             cursor.executemany(sql, rows)
 
 
-def insert_each(rows: Sequence[models.Model]) -> None:
+def insert_each(rows: Sequence[models.Model], on_conflict: str = "") -> None:
     """Like `bulk_create`, in a fraction of the time, but the rows do not learn their keys."""
     if rows:
         fields = tuple(field for field in rows[0]._meta.concrete_fields if not field.primary_key)
-        execute_many(insert_statement(type(rows[0]), fields), _values(rows, fields))
+        execute_many(f"{insert_statement(type(rows[0]), fields)} {on_conflict}", _values(rows, fields))
 
 
 def insert_statement(model: type[models.Model], fields: Sequence[models.Field]) -> str:

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from dashboard.control.hub import hub
 from dashboard.control.models import Instance
-from dashboard.database import writing
+from dashboard.database import insert_each, writing
 from dashboard.history.models import Agent
 from runguard.config.layers import understood
 from runguard.transport import wire
@@ -19,6 +19,9 @@ from runguard.values import count, name_of
 
 LEASE = timedelta(seconds=60)
 REPORTED = ["host", "pid", "sdk", "code", "applied", "ignored", "polling", "connected_until"]
+REPLACE_REPORTED = "ON CONFLICT (agent_id, writer) DO UPDATE SET " + ", ".join(
+    f"{name} = excluded.{name}" for name in REPORTED
+)
 
 
 def connected(agent: Agent) -> QuerySet[Instance]:
@@ -30,7 +33,7 @@ def record(reports: Iterable[tuple[Agent, wire.Instance, bool]], *, polling: boo
     now = timezone.now()
     rows = {
         (agent.pk, name_of(said.writer)): Instance(
-            agent=agent,
+            agent_id=agent.pk,
             writer=name_of(said.writer),
             host=name_of(said.host),
             pid=count(said.pid) or 0,
@@ -45,12 +48,7 @@ def record(reports: Iterable[tuple[Agent, wire.Instance, bool]], *, polling: boo
     }
     with writing(sync=False):
         existing = dict(Agent.objects.filter(pk__in={pk for pk, _ in rows}).values_list("pk", "project"))
-        Instance.objects.bulk_create(
-            [rows[key] for key in sorted(rows) if key[0] in existing],
-            update_conflicts=True,
-            unique_fields=["agent", "writer"],
-            update_fields=REPORTED,
-        )
+        insert_each([rows[key] for key in sorted(rows) if key[0] in existing], REPLACE_REPORTED)
         by_project = defaultdict(list)
         for agent_pk, project_pk in existing.items():
             by_project[project_pk].append(agent_pk)

@@ -58,7 +58,7 @@ def matching(sessions: QuerySet[Session], query: str, among: Collection[int] = (
     if among:
         sessions = sessions.filter(pk__in=among)
         find += f" AND {dialect.key} >= {min(among) << 32} AND {dialect.key} < {max(among) + 1 << 32}"
-    asked = {}
+    asked: dict[str, None] = {}
     for term in query[:2000].split():
         form = dialect.prefix if term.endswith("*") and len(term) > 3 else dialect.word
         asked |= {form.format(word): None for word in words_asked(term)}
@@ -117,7 +117,7 @@ def _key(chunk: Chunk) -> int:
 def _words(chunk: Chunk) -> str:
     texts: set[str | None] = {chunk.keywords}
     for entry in unpack(chunk):
-        texts.update((entry.args, entry.text, entry.verdict and entry.verdict.reason.value))
+        texts.update((entry.args, entry.text, entry.verdict.reason.value if entry.verdict else None))
         if isinstance(entry.event, Reading | Attempt):
             texts.update((entry.event.name, entry.event.agent))
     return " ".join(words_in(" ".join(filter(None, texts))))

@@ -152,6 +152,5 @@ LOGGING: dict[str, Any] = {
         "django": {"level": "WARNING"},
         "django.request": {"level": "ERROR"},
         "alerts.trips": {"handlers": ["json_lines"], "propagate": False},
-        "runguard.trips": {"handlers": ["json_lines"], "propagate": False},
     },
 }

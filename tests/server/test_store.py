@@ -6,6 +6,7 @@ import pytest
 from django.db import transaction
 
 from dashboard.control import config
+from dashboard.database import writing
 from dashboard.history import figures, journal
 from dashboard.history.agents import agent_named
 from dashboard.history.models import Agent, Session, Trip
@@ -195,6 +196,13 @@ def test_a_failing_receiver_loses_no_trip(project):
     finally:
         trips_stored.disconnect(fail)
     assert Trip.objects.count() == 2
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_hook_that_runs_after_the_commit_may_write(project):
+    with writing():
+        transaction.on_commit(lambda: store(project, [sliced(healthy())]))
+    assert Session.objects.count() == 1
 
 
 def test_it_rolls_back_with_its_caller(project):
