@@ -17,8 +17,10 @@ from runguard.reasons import Reason
 JOBS_REMEMBERED = 6
 """For each job that the limit allows."""
 TOWARDS_STEERING = {Gain.WORK: 0.5}
-TOWARDS_STOP = {Gain.NEWS: 0.5, Gain.WORK: 0.0}
+TOWARDS_STOP = {Gain.NEWS: 0.25, Gain.WORK: 0.0}
 """What a job counts for, where not 1, by what it brought. News that leaves the next job the same helped little."""
+PIECE_OF_WORK_CHARS = 600
+"""An answer this long, in fresh words, is news without a figure or a name: a chapter, say."""
 
 
 class Repeat(Struct, array_like=True):
@@ -40,7 +42,8 @@ class Sender(Struct, omit_defaults=True):
 
     def follow(self, name: str, reading: Reading, via: Via | None, gain: Gain) -> None:
         if reading.agent != name or via == "return":
-            self.gained = max(self.gained, gain)
+            is_long = gain == Gain.FRESH_WORDS and reading.chars >= PIECE_OF_WORK_CHARS
+            self.gained = max(self.gained, Gain.NEWS if is_long else gain)
             self.could_react |= via is not None and reading.name == name
         elif gain == Gain.WORK:  # it is not only giving orders
             self.repeats, self.steered = [], False
@@ -53,7 +56,9 @@ class Sender(Struct, omit_defaults=True):
         receiver = kind_of_agent(job.name), job.depth
         repeat = Repeat(self.last_job, receiver, self.gained, scores.similarity < 1)
         self.last_job, self.gained, self.could_react = job.index, Gain.NOTHING, False
-        if not _is_same_job(scores, repeat.gained, config):
+        # Rewording shows that the answers did not satisfy. "Next page", word for word, may go on while pages come.
+        is_paging = repeat.gained >= Gain.FRESH_WORDS and not any(old.reworded for old in [*self.repeats, repeat])
+        if is_paging or not _is_same_job(scores, repeat.gained, config):
             self.repeats, self.steered = later_half(self.repeats), False
             return None
         if via == "transfer" and repeat.gained != Gain.NEWS:
@@ -62,9 +67,6 @@ class Sender(Struct, omit_defaults=True):
         return self._finding(job, [old for old in self.repeats if old.receiver == receiver], config.delegation_window)
 
     def _finding(self, job: Reading, repeats: list[Repeat], limit: int) -> Finding | None:
-        # Rewording shows that the answers did not satisfy. "Next page", word for word, may go on while pages come.
-        if not any(old.reworded for old in repeats):
-            repeats = [old for old in repeats if old.gained < Gain.NEWS]
         if 1 + sum(TOWARDS_STEERING.get(old.gained, 1) for old in repeats) < limit:
             return None
         stops = self.steered and 1 + sum(TOWARDS_STOP.get(old.gained, 1) for old in repeats) >= limit + GRACE

@@ -28,7 +28,7 @@ _facts = re.compile(
       | (?P<figure>[a-z]?(?P<number>[0-9]+(?:[.,][0-9]+)*))
       | (?<=[\w,]\ )(?P<name>[A-ZÀ-ÞΑ-ΩА-Я][^\W\d_]+)\b(?![\w ]{0,20}\**:)  # a capital, not in a heading
       | \b(?P<identifier>[A-Za-z]++(?:(?:[_./][A-Za-z]{2,})+|(?=\()))
-    """,  # noqa: RUF001
+    """,
     re.VERBOSE | re.MULTILINE,
 ).finditer
 _total = re.compile(r" ?%|(?: ?/ ?| [a-z]{1,3} )[0-9]").match

@@ -1,0 +1,107 @@
+import pytest
+
+from tests.teams import scenarios
+from tests.teams.runs import TRANSCRIPTS, hand, job, page, play, say, stop, transcript
+
+LOOPS = [
+    ("escalation_loop", "vertex", scenarios.playbook_ring()),
+    ("escalation_loop", "balanced", scenarios.ring()),
+    ("delegation_loop", "vercel", scenarios.same_job()),
+    ("delegation_loop", "balanced", scenarios.same_job()),
+    ("selection_cycle", "semantic-kernel", scenarios.idle_talk()),
+    ("selection_cycle", "balanced", scenarios.idle_talk()),
+    ("process_cycle", "semantic-kernel", scenarios.circling_workflow()),
+    ("process_cycle", "balanced", scenarios.circling_workflow()),
+    ("depth_exceeded", "watsonx", scenarios.wide_tree()),
+    ("depth_exceeded", "balanced", scenarios.wide_tree()),
+]
+
+
+@pytest.mark.parametrize(("reason", "preset", "steps"), LOOPS)
+def test_a_loop_is_steered_and_then_stopped_with_its_own_reason(reason, preset, steps):
+    *steers, last = play(steps, preset=preset)
+
+    assert (last.action, last.reason) == ("stop", reason)
+    assert (steers[-1].action, steers[-1].reason) == ("steer", reason)
+    assert steers[-1].step < last.step == last.steps[-1]
+    assert last.value >= last.limit > 0
+    assert last.subject
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("stuck-agreeing", "selection_cycle"),
+        ("stuck-agreeing-pair", "selection_cycle"),
+        ("stuck-agreeing-japanese", "selection_cycle"),
+        ("stuck-thanking", "selection_cycle"),
+        ("stuck-planner-critic", "selection_cycle"),
+        ("stuck-code-review", "selection_cycle"),
+        ("stuck-ring", "escalation_loop"),
+    ],
+)
+def test_a_loop_in_fresh_words_is_stopped(name, reason):
+    assert stop(transcript(name)).reason == reason
+
+
+@pytest.mark.parametrize("name", ["stuck-orchestrator", "stuck-orchestrator-chinese"])
+def test_an_orchestrator_that_repeats_itself_while_pages_come_is_steered(name):
+    assert play(transcript(name))[0].reason == "delegation_loop"
+
+
+def test_fresh_pages_put_off_the_stop_but_not_for_ever():
+    steps = [step for n, text in enumerate(scenarios.QUESTIONS * 8) for step in job(text, page(n))]
+
+    assert 15 < stop(steps).value < 25
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in TRANSCRIPTS.glob("healthy-*")))
+def test_a_healthy_team_is_left_alone(name):
+    assert play(transcript(name)) == []
+
+
+@pytest.mark.parametrize(("preset", "deepest"), [("watsonx", 4), ("balanced", 5)])
+def test_the_deepest_level_runs_and_the_next_is_refused_at_once(preset, deepest):
+    assert play(scenarios.nesting(deepest), preset=preset) == []
+
+    (trip,) = play(scenarios.nesting(), preset=preset)
+
+    assert (trip.reason, trip.field, trip.value) == ("depth_exceeded", "max_depth", deepest + 1)
+    assert trip.steps == list(range(1, deepest + 1))
+
+
+def test_a_subagent_that_has_returned_makes_room_for_another():
+    full, one_more = scenarios.fan_out(3), hand("lead", "late", via="call", depth=1)
+    done = hand("reader-1", "lead", "Done.", "return")
+
+    assert stop([*full, one_more], max_open_subagents=3).field == "max_open_subagents"
+    assert play([*full, done, one_more], max_open_subagents=3) == []
+
+
+def test_the_final_answer_that_the_steering_asks_for_draws_no_stop():
+    steps = scenarios.idle_talk()
+    steered = play(steps, max_selection_cycles=2)[0].step
+
+    assert (
+        stop([*steps[: steered + 1], say(steps[steered + 1].agent, "We launch in spring.")], max_selection_cycles=2)
+        is None
+    )
+
+
+def test_a_counter_or_a_timestamp_is_no_news():
+    steps = []
+    for n in range(1, 12):
+        steps += [
+            say("planner", f"Revision {n}: we should launch in spring, as planned."),
+            say("critic", f"At 10:{n + 10}:{3 * n + 11} the plan still needs more work."),
+        ]
+
+    assert stop(steps).reason == "selection_cycle"
+
+
+def test_the_detail_names_who_is_looping():
+    assert (
+        stop(scenarios.ring()).detail
+        == "The task has been handed on 8 times between orders and returns with no step forward."
+    )
+    assert stop(scenarios.same_job()).detail == "lead has sent expert much the same job 6 times."
