@@ -12,8 +12,8 @@ from runguard.values import storable
 
 TABLES = {name: setting.columns for name, setting in SETTINGS.items() if setting.columns}
 SINGLES: dict[str, Path] = {
-    **{f"action-{reason}": ("actions", reason.value) for reason in Reason if reason != Reason.PAUSED},
     **{name: (name,) for name, setting in SETTINGS.items() if kind_of(setting) is not dict},
+    **{f"action-{reason}": ("actions", reason.value) for reason in Reason if reason != Reason.PAUSED},
 }
 """Every input outside the tables, by name."""
 

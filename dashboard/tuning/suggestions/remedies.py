@@ -51,22 +51,19 @@ class Search:
     def _candidates(self) -> Iterator[Remedy]:
         tools = sorted({self._tool_at[step] for step in self.trip.steps if step in self._tool_at})
         if not 0 < len(tools) <= MOST_TOOLS:
-            tools = []
+            yield _raising(self._raised(None))
+            return
         names = ", ".join(tools)
-        yield Remedy(
-            f"Treat {names} as polling", {"tools": {tool: {"polling": True} for tool in tools}} if tools else {}
-        )
-        own = self._raised(tools[0]) if len(tools) == 1 else {}
-        if own.keys() == {"tools"}:
-            yield Remedy(f"Raise the {_limits(own)} for {names} only", own)
-        elif general := self._raised(None):
-            yield Remedy(f"Raise the {_limits(general)}", general)
-        yield Remedy(f"Exempt {names}", {"tools": {tool: {"exempt": True} for tool in tools}} if tools else {})
+        yield Remedy(f"Treat {names} as polling", {"tools": {tool: {"polling": True} for tool in tools}})
+        yield _raising(self._raised(tools[0] if len(tools) == 1 else None))
+        yield Remedy(f"Exempt {names}", {"tools": {tool: {"exempt": True} for tool in tools}})
 
     def _last_resorts(self) -> Iterator[Remedy]:
-        reason = self.trip.reason
-        for action, words in (("steer", "Only steer"), ("log", "Only log"), ("off", "Ignore")):
-            yield Remedy(f"{words} {reason_label(reason).lower()}", {"actions": {reason: action}})
+        """To switch a cap off is never a small edit."""
+        reason, setting = self.trip.reason, SETTINGS.get(self.trip.field)
+        if setting and not setting.cap:
+            for action, words in (("steer", "Only steer"), ("log", "Only log"), ("off", "Ignore")):
+                yield Remedy(f"{words} {reason_label(reason).lower()}", {"actions": {reason: action}})
 
     def _raised(self, tool: str | None) -> Values:
         """Each limit that the session crosses, raised just enough: for that tool alone, where a limit can be."""
@@ -106,8 +103,10 @@ class Search:
         return as_edited(self.entries, swap)
 
 
-def _limits(edit: Values) -> str:
-    return "limit" if len(flatten(edit)) == 1 else "limits"
+def _raising(edit: Values) -> Remedy:
+    limits = "the limit" if len(flatten(edit)) == 1 else "the limits"
+    whose = f" for {', '.join(edit['tools'])} only" if list(edit) == ["tools"] else ""
+    return Remedy(f"Raise {limits}{whose}", edit)
 
 
 def _first(holds: Callable[[int], bool], length: int) -> int:

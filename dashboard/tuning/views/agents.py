@@ -2,6 +2,7 @@
 
 from django.contrib import messages
 from django.db.models import F
+from django.db.models.functions import Lower
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -19,7 +20,7 @@ from runguard.values import name_of
 @project_view()
 def agents(request: ProjectRequest) -> HttpResponse:
     name, start = name_of(request.GET.get("name", "")).strip(), whole_number(request, "cursor") or 0
-    matching = request.project.agents.filter(name__icontains=name).order_by(F("paused").desc(), "name")
+    matching = request.project.agents.filter(name__icontains=name).order_by("-paused", Lower("name"), "pk")
     found = list(matching[start : start + PAGE_ROWS + 1])
     context = {
         "statuses": statuses(request.project, found[:PAGE_ROWS]),
