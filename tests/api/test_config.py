@@ -71,7 +71,9 @@ def test_versions_and_rolling_back(api, send, agent):
     assert send("POST", "/api/defaults/rollback", {"version": 1}).status_code == 404
 
 
-@pytest.mark.parametrize("name", ["a b", "team/bot", "a/config", "客服 🤖", "50%?#&", "v1.2", "line\nbreak\n", "-", "/"])
+@pytest.mark.parametrize(
+    "name", ["a b", "team/bot", "a/config", "客服 🤖", "50%?#&", "v1.2", "line\nbreak\n", "-", "/"]
+)
 def test_an_agent_may_have_any_name(send, project, name):
     agent, bystander = agent_named(project, name), agent_named(project, "a")
     url = f"/api/agents/{quote(name, safe='')}"

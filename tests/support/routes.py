@@ -36,9 +36,7 @@ def owned_rows(project):
     incident = Incident.objects.create(
         project=project, rule=rule, name="Any stop", metric="trips", severity="error", state="firing", **times
     )
-    channel = Channel(project=project, name="Hook", kind="webhook")
-    channel.address = {"url": "http://127.0.0.1:9/hook", "secret": "whsec_c2VjcmV0"}
-    channel.save()
+    channel = Channel.objects.create(project=project, name="Hook", kind="webhook")  # no address, so nothing is sent
     route = Route.objects.create(incident=incident, channel=channel)
     done = {"project": project, "values": {}, "state": msgspec.msgpack.encode(Progress(done=True)), "done": True}
     return {
@@ -60,7 +58,9 @@ def owned_rows(project):
         "incidents": incident.pk,
         "channels": channel.pk,
         "silences": Silence.objects.create(project=project, author="test", expires_at=now.replace(year=2100)).pk,
-        "deliveries": Delivery.objects.create(route=route, channel=channel, event="test", message={}, state="sent").pk,
+        "deliveries": Delivery.objects.create(
+            route=route, channel=channel, event="test", message={}, state="failed"
+        ).pk,
     }
 
 

@@ -26,13 +26,15 @@ def looping(calls=12, tool="search", usd=0.01):
 
 def healthy(calls=3, usd=0.01):
     words = [uuid4().hex.translate(str.maketrans("0123456789", "ghijklmnop")) for _ in range(calls)]
-    return [step for word in words for step in turn("read", {"page": word}, f"{word[:9]} {word[9:18]} {word[18:]}", usd)]
+    return [
+        step for word in words for step in turn("read", {"page": word}, f"{word[:9]} {word[9:18]} {word[18:]}", usd)
+    ]
 
 
-def store_run(project, steps, agent="support", session_id=None, session=None, **code):
+def store_run(project, steps, agent="support", session_id=None, session=None, days_ago=0, **code):
     """As live: an enforced stop cuts the run short. `code` is what `install` was given, `session` what the call was."""
     layers = snapshot(agent_named(project, agent)).over(check(code), check(session or {}))
-    entries = judge(Run(0, steps, agent), layers, time.time(), whole=True).entries
+    entries = judge(Run(0, steps, agent), layers, time.time() - days_ago * 86_400, whole=True).entries
     stops = (at for at, entry in enumerate(entries, 1) if entry.circuit == "open" and not entry.verdict.shadow)
     piece = Slice(agent=agent, session_id=session_id or uuid4().hex, entries=entries[: next(stops, None)], closed=True)
     (stored,) = store(project, [piece])

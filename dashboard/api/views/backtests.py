@@ -20,7 +20,6 @@ from dashboard.tuning.models import BacktestJob
 from dashboard.tuning.suggestions.budget import Budget, suggest_budget
 from dashboard.tuning.suggestions.proposals import propose
 from dashboard.tuning.tasks import carry_on
-from runguard.config import check
 
 
 class PendingSerializer(serializers.Serializer):
@@ -55,7 +54,7 @@ class Backtests(ScopeAPI):
         A long one answers 202: poll its `Location` until that answers 200.
         """
         scope = self.scope()
-        backtest = Backtest(scope, msgspec.to_builtins(check(patched(scope.saved.values, patch_in(request)))))
+        backtest = Backtest(scope, patched(scope.saved.values, patch_in(request)))
         progress = backtest.start()
         return (
             Response(msgspec.to_builtins(progress.result))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import msgspec
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
@@ -11,11 +12,12 @@ from rest_framework.response import Response
 from dashboard.api.shapes import CONFIG, CONFIG_PATCH, typed_field
 from dashboard.api.views.agents import NoteSerializer, ScopeAPI
 from dashboard.control import config
+from dashboard.control.instances import holds_nul
 from dashboard.control.models import Instance
 from dashboard.tuning.changes import Change
 from dashboard.tuning.status import instances_of
 from dashboard.tuning.versions import revisions, roll_back
-from runguard.config import SETTINGS, check
+from runguard.config import SETTINGS, ConfigError, check
 
 
 @extend_schema_field(CONFIG)
@@ -24,7 +26,7 @@ class ConfigField(serializers.JSONField):
 
 
 class SourcedSerializer(serializers.Serializer):
-    value = serializers.JSONField(allow_null=True)
+    value = serializers.JSONField()
     source = serializers.ChoiceField(["default", "project", "preset", "code", "session", "dashboard"])  # type: ignore[assignment]
 
 
@@ -68,8 +70,11 @@ class InstanceSerializer(serializers.ModelSerializer):
 def patch_in(request: Request) -> dict[str, Any]:
     """The body as `{field: value or None}`. Raises `ConfigError`, also for null under an unknown name."""
     changes = dict(request.data)
-    check({name: value for name, value in changes.items() if value is not None or name not in SETTINGS})
-    return changes
+    given = check({name: value for name, value in changes.items() if value is not None or name not in SETTINGS})
+    for name, value in given.items():
+        if holds_nul(value):
+            raise ConfigError(name, "must not hold a NUL character")
+    return changes | msgspec.to_builtins(given)
 
 
 class Config(ScopeAPI):
@@ -91,9 +96,10 @@ class Config(ScopeAPI):
     @extend_schema(request={"application/json": CONFIG}, parameters=[EditSerializer])
     def update(self, request: Request, **_: str) -> Response:
         """Replace the whole layer, and push it. Here null is a value: it lifts a limit that another layer sets."""
+        agent = self.scope().agent
         if request.stream is None:
             raise serializers.ValidationError({"detail": "Send a JSON object. `{}` removes every override."})
-        config.save(self.project, self.scope().agent, request.data, **self._details())
+        config.save(self.project, agent, request.data, **self._details())
         return self.retrieve(request)
 
     @extend_schema(request=RollbackSerializer)
