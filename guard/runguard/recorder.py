@@ -19,6 +19,7 @@ from runguard.engine.verdicts import Verdict
 from runguard.journal import Entry
 from runguard.pricing import Usage, cost_of, price_list
 from runguard.privacy import clip
+from runguard.reasons import Reason
 from runguard.steering import steering_message
 from runguard.values import amount, count, name_of, plain, text_of
 
@@ -37,6 +38,8 @@ class SessionState(Struct):
     layers: Layers | None = None
     steered: Verdict | None = None
     """The verdict whose message has not reached the model yet."""
+    steered_depth: int | None = None
+    """The depth of the agent that it is for: a sub-agent that starts meanwhile must not take it."""
     order: int = 0
     """The number of the last operator's order obeyed."""
     unpriced: list[tuple[int, Usage]] = []
@@ -116,8 +119,10 @@ class Recorder:
         self.observe(step, now)
         return trip
 
-    def take_steering(self) -> str | None:
-        """The message that waits for the model, once."""
+    def take_steering(self, depth: int = 0) -> str | None:
+        """The message that waits for a model call at this depth, once."""
+        if self.state.steered_depth is not None and depth > self.state.steered_depth:
+            return None
         verdict, message = self.state.steered, self._steering
         self.state.steered = self._steering = None
         return None if verdict is None else message or steering_message(verdict, None)
@@ -183,7 +188,15 @@ class Recorder:
             entry.steering = message if self.policy.config.capture == "text" else steering_message(verdict, None)
             if not verdict.shadow:
                 self.state.steered, self._steering = verdict, message
+                self.state.steered_depth = _depth_to_steer(verdict, event)
         return entry
+
+
+def _depth_to_steer(verdict: Verdict, event: Event) -> int | None:
+    """None for whoever speaks next: agents that spawn without end never return to the one that was warned."""
+    if verdict.reason == Reason.DEPTH_EXCEEDED or not isinstance(event, Reading):
+        return None
+    return max(0, event.depth - (event.via == "call"))
 
 
 def attempt_at(step: Step, spent_today_usd: float = 0.0) -> Attempt:

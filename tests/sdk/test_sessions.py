@@ -303,3 +303,19 @@ def test_importing_is_light():
     program = "import sys, runguard; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
     assert not loaded & {"django", "genai_prices", "pydantic", "websocket", "asyncio", "urllib.request", "openai"}
+
+
+def test_steering_about_a_repeated_job_goes_to_the_sender_and_not_the_sub_agent():
+    told = []
+
+    @runguard.guard
+    def expert(job):
+        told.append(("expert", runguard.current_session().steering()))
+        return "The figures for March are not in yet."
+
+    with pytest.raises(BreakerTripped, match="delegation_loop"), runguard.session() as session:
+        for _ in range(30):
+            told.append(("lead", session.steering()))
+            session.model("own")
+            expert("Find the sales figures for March.")
+    assert [who for who, note in told if note] == ["lead"]

@@ -22,6 +22,7 @@ def install(
     on_trip: Callable[[BreakerTripped], object] | None = None,
     summarise: Callable[[str], str] | None = None,
     scrub: Callable[[str], str] | None = None,
+    patch: bool = True,
     config: BreakerConfig | None = None,
     **fields: Any,
 ) -> None:
@@ -29,6 +30,7 @@ def install(
 
     `fields` are those of `BreakerConfig`. `on_trip` receives each stop. `summarise` shortens a transcript when
     the prompt compounds. `scrub` removes further secrets from each text before it leaves the process.
+    With `patch=False` no library is changed: wire RunGuard in through each one's own extension point.
     Calling it again replaces the earlier settings.
     """
     code, hooks = fields_of(config, fields), Hooks(on_trip, summarise)
@@ -36,7 +38,7 @@ def install(
     replace_client(client)
     deadline = time.monotonic() + FIRST_CONFIG_S
     state = client.agent_state(client.agent)
-    integrations.hook()
+    (integrations.hook if patch else integrations.unhook)()
     may_wait = not in_event_loop()
     if may_wait:
         state.settled.wait(state.patience_s)

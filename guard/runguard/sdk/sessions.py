@@ -120,7 +120,7 @@ class Session:
         """Call before each model call of a loop written by hand: the message to add for the model, or None."""
         self.admit_model()
         with self.run.lock:
-            return self.run.recorder.take_steering()
+            return self.run.recorder.take_steering(self.depth)
 
     def admit_model(self) -> None:
         """Ask now for the next model call, which is then not asked for again."""
@@ -166,7 +166,7 @@ class Session:
             call.closing, call.steering = True, closing_message(trip.verdict)
         if steerable:
             with run.lock:
-                steering = run.recorder.take_steering()
+                steering = run.recorder.take_steering(step.depth or 0)
             call.steering = call.steering or steering
         return call
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from runguard.integrations.runs import refusal_for
 from runguard.integrations.semantic_kernel.runs import directly_in, processes
 from runguard.integrations.semantic_kernel.services import awaited
 from runguard.messages.content import parsed
@@ -17,29 +18,24 @@ FAILURE = "An error occurred while invoking the function "
 
 
 async def tool_filter(context: Any, next: Any) -> None:
-    session = current_session()
-    if session is None:
-        await next(context)
-        return
-    awaited(session).pop(context.function_call_content.id, None)
-    try:
-        await _run(session, context, next)
-    except BreakerTripped as trip:
-        if session.run.config.on_stop != "answer":
-            trip.partial = list(context.chat_history.messages)
-            raise
-        context.function_result.value = str(trip)  # every call needs an answer before the closing one
-
-
-async def _run(session: Session, context: Any, next: Any) -> None:
-    function = context.function
-    if function.plugin_name == HANDOFF_PLUGIN:
+    session, asked, function = current_session(), context.function_call_content, context.function
+    if session is not None:
+        awaited(session).pop(asked.id, None)
+        if function.plugin_name != HANDOFF_PLUGIN:
+            await _run_tool(session, context, next)
+            return
         if function.name.startswith(TRANSFER):
             session.branch().handoff(function.name.removeprefix(TRANSFER))
-        await next(context)
-        return
+    await next(context)
+
+
+async def _run_tool(session: Session, context: Any, next: Any) -> None:
     asked = context.function_call_content
-    call = session.begin_tool(asked.name, parsed(asked.arguments), layer=LAYER)
+    try:
+        call = session.begin_tool(asked.name, parsed(asked.arguments), layer=LAYER)
+    except BreakerTripped as trip:
+        context.function_result.value = refusal_for(trip)  # the model call after it is refused, or is the closing one
+        return
     try:
         with call.running():
             await next(context)

@@ -10,7 +10,7 @@ from runguard.integrations.semantic_kernel.runs import RunWatch, conversation_of
 from runguard.messages import tokens_of
 from runguard.messages.content import parsed
 from runguard.sdk.calls import ModelCall
-from runguard.sdk.compaction import compaction_due
+from runguard.sdk.compaction import off_the_loop_if_due
 from runguard.sdk.context import current_session
 from runguard.sdk.errors import BreakerTripped, contained
 from runguard.sdk.layers import enclosing_call, model_call_is_reported
@@ -92,12 +92,7 @@ class _Request:
         if request is None:
             return None
         request._report_unseen_results()
-        if compaction_due(session.run):
-            import asyncio
-
-            await asyncio.to_thread(request._compact)
-        else:
-            request._compact()
+        await off_the_loop_if_due(session.run, request._compact)
         try:
             return request._admit()
         except BreakerTripped as trip:
