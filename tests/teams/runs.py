@@ -56,7 +56,7 @@ def page(number):
     """Text that no other page has."""
     dice = random.Random(number)
     words = ["".join(dice.choice("bdfgklmnprst") + dice.choice("aeiou") for _ in range(3)) for _ in range(60)]
-    return f"The viewport shows {dice.randrange(100)}% of {words[0].title()}: {' '.join(words)}."
+    return f"The viewport shows {dice.randrange(100)}% of {words[0].title()}. {' '.join(words)}."
 
 
 def transcript(name):

@@ -52,7 +52,7 @@ def test_an_orchestrator_that_repeats_itself_while_pages_come_is_steered(name):
 def test_fresh_pages_put_off_the_stop_but_not_for_ever():
     steps = [step for n, text in enumerate(scenarios.QUESTIONS * 8) for step in job(text, page(n))]
 
-    assert 15 < stop(steps).value < 25
+    assert stop(steps).value == 21
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in TRANSCRIPTS.glob("healthy-*")))

@@ -108,3 +108,20 @@ def test_a_lone_agent_s_replies_are_not_booked_as_waste():
     readings = [assessor.assess(step) for step in turn * 3]
 
     assert not any(reading.fruitless for reading in readings if reading.type != "tool")
+
+
+def test_a_rising_number_is_a_job_s_subject_unless_it_only_labels_the_attempt():
+    def jobs(template):
+        return [step for n in range(1, 20) for step in job(template.format(n), "Nothing to report.")]
+
+    assert play(jobs("Check quarterly report number {} for unusual payments.")) == []
+    assert stop(jobs("Attempt {}: check the quarterly report for unusual payments.")).reason == "delegation_loop"
+
+
+def test_a_supervisor_whose_worker_waits_between_looks():
+    steps, at = [], 0
+    for step in job("Is the build done?", "Not yet.", tool("expert", "status", {}, "running")) * 10:
+        at += 60 if step.type == "tool" else 1
+        steps.append(replace(step, at=at))
+
+    assert play(steps) == []

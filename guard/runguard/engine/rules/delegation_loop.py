@@ -91,7 +91,7 @@ class DelegationLoop(Struct, omit_defaults=True):
             sender.follow(name, reading, via, gain)
         if via not in ("call", "transfer") or reading.talk is None:
             return None
-        sender = self.senders.pop(reading.agent, None) or Sender(reading.index)
+        sender = self.senders.pop(reading.agent, Sender(reading.index))
         make_room(self.senders)
         self.senders[reading.agent] = sender
         return sender.send(reading, reading.talk, via, config)

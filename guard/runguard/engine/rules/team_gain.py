@@ -17,16 +17,18 @@ class Gain(IntEnum):
     FRESH_WORDS = 2
     NEWS = 3
     WORK = 4
-    """A tool call that was not fruitless."""
+    """A tool call that was not fruitless, or that waited."""
 
 
 _OF_TALK = {"new": Gain.NEWS, "fresh": Gain.FRESH_WORDS, "reworded": Gain.OLD_WORDS, "repeat": Gain.OLD_WORDS}
 
 
-def gain_of(reading: Reading, policy: Policy) -> Gain:
+def gain_of(reading: Reading, policy: Policy, pause_s: float) -> Gain:
+    """`pause_s` is the time since the step before."""
     if reading.type == "tool":
         tool = policy.tool(reading.name)
-        return Gain.NOTHING if reading.fruitless and not (tool.exempt or tool.polling) else Gain.WORK
+        is_waiting = tool.polling or (reading.ok and pause_s >= tool.config.poll_wait_s)  # the tool rules limit that
+        return Gain.NOTHING if reading.fruitless and not (tool.exempt or is_waiting) else Gain.WORK
     if reading.talk is None:
         return Gain.NEWS if reading.output_tokens > UNREAD_TOKENS else Gain.NOTHING
     return _OF_TALK[reading.talk.outcome]

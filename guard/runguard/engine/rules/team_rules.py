@@ -21,6 +21,7 @@ class TeamRules(Struct):
     since: int = 0
     """The index of the first step that counts: what came before it is no evidence."""
     in_team: bool = False
+    at: float | None = None
     levels: Levels = field(default_factory=Levels)
     selection: SelectionCycle = field(default_factory=SelectionCycle)
     escalation: EscalationLoop = field(default_factory=EscalationLoop)
@@ -42,7 +43,8 @@ class TeamRules(Struct):
         if reading.type == "handoff":
             via = self.levels.follow(reading.agent, reading.name, reading.depth, reading.via)
             self.depth.observe(reading, via)
-        brought = gain_of(reading, policy)
+        pause_s = 0.0 if reading.at is None or self.at is None else reading.at - self.at
+        brought, self.at = gain_of(reading, policy, pause_s), reading.at
         gain = brought if config.require_progress_check else Gain.OLD_WORDS
         findings = (
             self.selection.observe(reading, gain, config),

@@ -42,7 +42,8 @@ class Fact(NamedTuple):
     """`place` as it would have been one count earlier, for a figure that may be a bare counter."""
 
 
-def facts_in(text: str) -> list[Fact]:
+def facts_in(text: str, *, is_job: bool = False) -> list[Fact]:
+    """In a job a rising number says what to work on, "file 7", unless it is set apart as a label, "attempt 7:"."""
     found = []
     for match in islice(_facts(text), FACTS_READ):
         word = match[0].lower()
@@ -54,6 +55,7 @@ def facts_in(text: str) -> list[Fact]:
             number, start = match["number"], match.start("number")
             label = text[max(0, start - 4) : start].lower()
             counts = number.isdigit() and len(number) < 4 and not _total(text, match.end())
+            counts = counts and (not is_job or text.startswith((":", ")", "]"), match.end()))
             before = digest(f"{label}#{int(number) - 1}") if counts else None
             found.append(Fact(digest(word), digest(f"{label}#{number}"), before))
     return found

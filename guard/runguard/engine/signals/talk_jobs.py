@@ -46,7 +46,7 @@ class Jobs(Struct):
         like, nearest = max(reversed(self.recent), key=lambda old: overlap(words, old[1]), default=(None, set[int]()))
         similarity = _share(job, set().union(*(words & old for _, old in self.recent)))
         advances = (
-            self.facts.learn(job, facts_in(job.text), self.asked, ids_count=True)
+            self.facts.learn(job, facts_in(job.text, is_job=True), self.asked, ids_count=True)
             or self.listed.unknown(unasked) != unasked
             or _refills(job.words, nearest, unasked)
         )
