@@ -8,6 +8,8 @@ from django.utils.safestring import SafeString, mark_safe
 
 # Scripts from Thai onwards in Unicode mostly have no spaces, so each of their characters is a token.
 TOKEN = re.compile(r"[^\W\u0e00-\U0010ffff]+\s*|.\s*", re.DOTALL)
+COMPARED_CHARS = 4000
+"""A diff takes quadratic time, so the rest of a longer text is shown unmarked."""
 BRIEF_CHARS = 240
 SHARED_CHARS = 60
 """Of a common start, this much fits on a line and leaves room for the difference."""
@@ -26,7 +28,7 @@ def diff(before: str, after: str) -> SafeString:
     """`after` as HTML, with what is new in <ins> and what is gone in <del>."""
     if before == after:
         return escape(after)
-    old, new = TOKEN.findall(before), TOKEN.findall(after)
+    old, new = TOKEN.findall(before[:COMPARED_CHARS]), TOKEN.findall(after[:COMPARED_CHARS])
     parts = []
     matcher = SequenceMatcher(None, [token.rstrip() for token in old], [token.rstrip() for token in new])
     for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
@@ -35,4 +37,4 @@ def diff(before: str, after: str) -> SafeString:
             parts.append(format_html("<del>{}</del>", gone))
         if shown:
             parts.append(escape(shown) if kind == "equal" else format_html("<ins>{}</ins>", shown))
-    return mark_safe("".join(parts))
+    return mark_safe("".join(parts) + escape(after[COMPARED_CHARS:]))
