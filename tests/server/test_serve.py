@@ -1,6 +1,7 @@
 import re
 import resource
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -129,3 +130,18 @@ def test_a_backup_of_a_busy_server_starts_as_it_was(server, tmp_path):
     with Server(tmp_path) as restored:
         assert shared_state(restored, "support", "kept") == shared_state(server, "support", "kept")
         restored.shell(BALANCE)
+
+
+def test_retention_gives_disk_back(tmp_path):
+    with Server(tmp_path) as server:
+        run, old = healthy(100), time.time() - 5 * 86_400
+        post_batch(server, *(sliced(run, str(number), at=old) for number in range(100)))
+    before, after = server.shell(
+        "from dashboard.database import fetch\n"
+        "from dashboard.history.retention import enforce_retention\n"
+        "Project.objects.update(retention_days=1)\n"
+        "print(fetch('PRAGMA page_count', [])[0][0])\n"
+        "enforce_retention()\n"
+        "print(fetch('PRAGMA page_count', [])[0][0])"
+    ).split()
+    assert int(after) < 0.8 * int(before)
