@@ -37,6 +37,9 @@ class Journal:
         """The user, model and tool steps, in order."""
         return [step.type for step in self.steps(session=session) if step.type != "handoff"]
 
+    def handoffs(self):
+        return [(step.via, step.agent, step.name, step.depth) for step in self.steps("handoff")]
+
     def verdicts(self, session=None):
         return [(entry.verdict.action, entry.verdict.reason) for entry in self.entries(session) if entry.verdict]
 

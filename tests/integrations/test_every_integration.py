@@ -12,22 +12,20 @@ import runguard
 from runguard.engine.assess import Assessor
 from runguard.pricing import price_list
 from tests.integrations.drivers import DRIVERS, driver_class
-from tests.integrations.scripted_model import Reply, calling, forever
+from tests.integrations.drivers.openai import client_for
+from tests.integrations.scenarios import (
+    FACTS,
+    HEALTHY,
+    HEALTHY_STEPS,
+    LAST_CALL,
+    LOOP,
+    STEERED_CALL,
+    every_form,
+    search,
+)
+from tests.integrations.scripted_model import Reply
 
-STEERED_CALL, LAST_CALL = 5, 6
-"""The fourth fruitless tool call steers the model call after it, and the sixth stops the run."""
-FACTS = {"order": "Order 7 left Leeds on Monday.", "parcel": "The courier expects to deliver it by noon tomorrow."}
-HEALTHY = [calling(query="order"), calling(query="parcel"), Reply("It comes tomorrow.")]
-HEALTHY_STEPS = ["user", "model", "tool", "model", "tool", "model"]
-LOOP = forever(calling(query="refund policy"))
-
-every_form = pytest.mark.parametrize("form", ["hooked", "explicit"])
 every_mode = pytest.mark.parametrize("mode", ["sync", "async", "stream", "astream"])
-
-
-def search(query: str) -> str:
-    """Search the records."""
-    return FACTS.get(query, "No results.")
 
 
 @pytest.fixture(params=DRIVERS)
@@ -258,6 +256,47 @@ def test_a_compounding_history_is_compacted(build, model, form, mode):
     last = json.dumps(script.requests[-1])
     assert len(transcripts) == 1 and "page 8000" in transcripts[0]
     assert "four pages" in last and "page 500" in last and "page 8000" not in last
+
+
+@pytest.mark.parametrize("mode", ["sync", "astream"])
+def test_a_reply_without_usage_is_estimated_and_says_so(build, model, journal, mode):
+    price_list.wait(None)
+    model.script("Where is it?", [Reply("It comes tomorrow. " * 40, has_usage=False)])
+
+    build(mode=mode).ask("Where is it? " * 100)
+
+    (step,) = journal.steps("model")
+    assert 300 <= step.input_tokens <= 400 and 180 <= step.output_tokens <= 200
+    assert step.cost_usd > 0 and step.cost_note in ("estimated_tokens", "unpriced_model")
+
+
+def test_each_token_is_priced_once_at_its_own_rate(build, model, journal):
+    agent = build(prices={"*": {"input": 10, "cache_read": 1, "output": 100}})
+    usage = {"input_tokens": 1000, "cache_read_tokens": 800, "output_tokens": 50, "reasoning_tokens": 30}
+    model.script("Hello", [Reply("Hi.", **usage)])
+
+    agent.ask("Hello")
+
+    assert journal.steps("model")[0].cost_usd == pytest.approx((200 * 10 + 800 * 1 + 50 * 100) / 1e6)
+
+
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_a_model_call_inside_a_tool_counts_but_is_no_user_turn(build, model, journal, mode):
+    client = client_for(model.url)
+
+    @runguard.tool
+    def search(query: str) -> str:
+        """Search the records."""
+        client.chat.completions.create(model="gpt-4o-mini", messages=[{"role": "user", "content": "Rephrase."}])
+        return "No results."
+
+    script, helper = model.script("Refund?", LOOP), model.script("Rephrase.", [Reply("Refunds.")] * 40)
+
+    stopped(build(mode=mode, tool=search), "Refund?")
+
+    assert (len(script.requests), script.steered(), helper.steered()) == (LAST_CALL, [STEERED_CALL], [])
+    assert len(journal.sessions) == 1
+    assert journal.kinds() == ["user", *["model", "model", "tool"] * LAST_CALL]
 
 
 @every_form

@@ -174,6 +174,12 @@ class Anthropic:
 
     @staticmethod
     def response(reply, body):
+        usage = {
+            "input_tokens": reply.input_tokens - reply.cache_read_tokens - reply.cache_write_tokens,
+            "output_tokens": reply.output_tokens,
+            "cache_read_input_tokens": reply.cache_read_tokens,
+            "cache_creation_input_tokens": reply.cache_write_tokens,
+        }
         calls = [{"type": "tool_use", "id": id, "name": name, "input": args} for id, name, args in numbered(reply, "t")]
         return {
             "id": f"msg_{reply.id}",
@@ -183,12 +189,7 @@ class Anthropic:
             "content": [{"type": "text", "text": reply.text}] * bool(reply.text) + calls,
             "stop_reason": "tool_use" if calls else "end_turn",
             "stop_sequence": None,
-            "usage": {
-                "input_tokens": reply.input_tokens - reply.cache_read_tokens - reply.cache_write_tokens,
-                "output_tokens": reply.output_tokens,
-                "cache_read_input_tokens": reply.cache_read_tokens,
-                "cache_creation_input_tokens": reply.cache_write_tokens,
-            },
+            "usage": usage if reply.has_usage else {},
         }
 
     @classmethod
@@ -207,7 +208,9 @@ class Anthropic:
             events.append(("content_block_stop", {"index": index}))
         for so_far in reply.output_tokens // 2, reply.output_tokens:  # running totals
             delta = {"stop_reason": message["stop_reason"], "stop_sequence": None}
-            events.append(("message_delta", {"delta": delta, "usage": {"output_tokens": so_far}}))
+            events.append(
+                ("message_delta", {"delta": delta, "usage": {"output_tokens": so_far} if reply.has_usage else {}})
+            )
         events.append(("message_stop", {}))
         return [event(data | {"type": kind}, kind) for kind, data in events]
 
