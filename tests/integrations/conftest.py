@@ -1,5 +1,4 @@
 import logging
-import os
 
 import pytest
 
@@ -9,14 +8,6 @@ from runguard.sdk import errors
 from runguard.sdk.run import Run
 from tests.integrations.dashboard import dashboard, dashboard_server  # noqa: F401
 from tests.integrations.scripted_model import ScriptedModel
-
-NO_TELEMETRY = {
-    "LANGSMITH_TRACING": "false",
-    "LANGCHAIN_TRACING_V2": "false",
-    "OPENAI_AGENTS_DISABLE_TRACING": "1",
-    "PYDANTIC_AI_NO_BANNER": "1",
-}
-os.environ.update(NO_TELEMETRY)
 
 
 class Journal:

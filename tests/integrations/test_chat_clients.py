@@ -10,9 +10,9 @@ import pytest
 
 import runguard
 from runguard.integrations import api_clients
+from runguard.integrations.chat import ANTHROPIC
 from runguard.integrations.openai import guarded
 from runguard.pricing import price_list
-from runguard.sdk import client as sdk_client
 from tests.integrations.drivers import anthropic
 from tests.integrations.drivers.openai import Chat, client_for
 from tests.integrations.scenarios import HEALTHY, HEALTHY_STEPS, LAST_CALL, LOOP, STEERED_CALL, search, trips
@@ -151,18 +151,6 @@ def test_responses_that_the_provider_keeps_are_one_session(client, model, journa
     assert len(journal.sessions) == 1 and (caught.value.session_id == "conv_1") == (kept_as == "conversation")
 
 
-def test_one_off_prompts_do_not_push_conversations_out_of_memory(chat, model, journal, monkeypatch):
-    monkeypatch.setattr(sdk_client, "RUNS_REMEMBERED", 2)
-    runguard.install(max_turns=1)
-    model.script("Hi", [Reply("Hello!")] + [Reply("Spam.")] * 4)
-    chat(user("Hi"))
-    for number in range(3):
-        chat(user(f"Classify mail {number}."))
-
-    with trips():
-        chat(user("Hi"), assistant("Hello!"), user("More?"))
-
-
 def test_steering_leaves_the_callers_messages_as_they_were(model):
     class Checking(Chat):
         def complete(self, messages):
@@ -257,7 +245,8 @@ def test_a_summariser_may_call_the_model_itself(chat, model, journal):
     assert (len(journal.sessions), len(journal.steps("model")), len(journal.steps("user"))) == (1, 6, 1)
 
 
-def test_anthropics_own_tool_runner_is_stopped_when_its_tool_keeps_failing(model):
+@pytest.mark.parametrize("stream", [False, True])
+def test_anthropics_own_tool_runner_is_stopped_when_its_tool_keeps_failing(model, stream):
     @anthropic.anthropic.beta_tool
     def search(query: str) -> str:
         """Search the records."""
@@ -266,13 +255,22 @@ def test_anthropics_own_tool_runner_is_stopped_when_its_tool_keeps_failing(model
     runguard.install()
     script = model.script("Refund?", [calling(query=word) for word in "abcdefghijklmnopqrst"])
     runner = anthropic.client_for(model.url).beta.messages.tool_runner(
-        model="claude-haiku-4-5", max_tokens=10, tools=[search], messages=[user("Refund?")]
+        model="claude-haiku-4-5", max_tokens=10, tools=[search], messages=[user("Refund?")], stream=stream
     )
 
     with trips() as caught:
         runner.until_done()
 
     assert caught.value.reason == "failure_storm" and len(script.requests) < 15
+
+
+def test_a_compaction_on_anthropics_side_is_charged():
+    compaction = {"type": "compaction", "input_tokens": 150_000, "output_tokens": 900}
+    usage = {"input_tokens": 1000, "output_tokens": 20, "iterations": [compaction, {"type": "message"}]}
+
+    _, tokens = ANTHROPIC.read_reply({"role": "assistant", "content": "Done.", "usage": usage})
+
+    assert (tokens["input_tokens"], tokens["output_tokens"]) == (151_000, 920)
 
 
 @pytest.mark.parametrize("options", [{}, {"stream_options": {"include_usage": True}}])

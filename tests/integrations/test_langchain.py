@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import gc
 import operator
 from typing import Annotated, TypedDict
 
@@ -30,6 +31,7 @@ from tests.integrations.scenarios import (
     trips,
 )
 from tests.integrations.scripted_model import Reply, calling, forever
+from tests.support.waiting import eventually
 
 THREAD = {"configurable": {"thread_id": "thread-1"}}
 SEARCH = tool(search)
@@ -96,6 +98,17 @@ def test_a_thread_goes_on_after_a_refused_tool_call(model, form):
         agent.invoke(asking("Refund?"), THREAD)
 
     assert agent.invoke(asking("Never mind."), THREAD)["messages"][-1].text == "Very well."
+
+
+@every_form
+def test_a_history_that_is_passed_in_again_continues_the_session(model, journal, form):
+    model.script("Hi", [Reply("Hello!"), Reply("Yes.")])
+    agent = agent_for(model, form, system_prompt="You work for a shop.")
+
+    history = agent.invoke(asking("Hi"))["messages"]
+    agent.invoke({"messages": [*history, ("user", "Open today?")]})
+
+    assert [journal.kinds(session) for session in journal.sessions] == [["user", "model", "user", "model"]]
 
 
 @every_form
@@ -273,12 +286,18 @@ def test_a_reply_from_langchains_cache_costs_nothing(model, journal):
     assert [step.cost_usd for step in journal.steps("model")] == [120 / 1e6, 0]
 
 
-@pytest.mark.parametrize("ending", ["answer", "trip", "error"])
+@pytest.mark.parametrize("ending", ["answer", "trip", "error", "interrupt"])
 def test_the_middleware_closes_its_session_however_the_run_ends(model, ending):
     replies = {"answer": HEALTHY, "trip": LOOP, "error": [Reply("bad request", status=400)]}
-    model.script("Refund?", replies[ending])
+    model.script("Refund?", replies.get(ending, HEALTHY))
+    approval = [HumanInTheLoopMiddleware({"search": ending == "interrupt"})]
 
     with contextlib.suppress(runguard.BreakerTripped, openai.BadRequestError):
-        agent_for(model, "explicit").invoke(asking("Refund?"), THREAD)
+        agent_for(model, "explicit", middleware=approval, checkpointer=InMemorySaver()).invoke(
+            asking("Refund?"), THREAD
+        )
 
-    assert [run.openings for run in runguard.sdk.client.current_client().runs.values()] == [0]
+    if ending == "interrupt":  # middleware is not told, and learns of it when the invocation is collected
+        gc.collect()
+    (run,) = runguard.sdk.client.current_client().runs.values()
+    eventually(lambda: run.openings == 0)

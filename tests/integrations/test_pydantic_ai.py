@@ -61,11 +61,10 @@ async def test_waiting_for_approval_is_no_failure_and_the_history_continues_the_
     model.script("Where is it?", HEALTHY)
     asking = agent(search, output_type=[str, DeferredToolRequests])
 
-    with runguard.session(max_tool_calls=2):
-        result = await asking.run("Where is it?")
-        while isinstance(result.output, DeferredToolRequests):
-            approved = DeferredToolResults(approvals={call.tool_call_id: True for call in result.output.approvals})
-            result = await asking.run(message_history=result.all_messages(), deferred_tool_results=approved)
+    result = await asking.run("Where is it?")
+    while isinstance(result.output, DeferredToolRequests):
+        approved = DeferredToolResults(approvals={call.tool_call_id: True for call in result.output.approvals})
+        result = await asking.run(message_history=result.all_messages(), deferred_tool_results=approved)
 
     assert [journal.kinds(session) for session in journal.sessions] == [HEALTHY_STEPS]
     assert all(step.ok for step in journal.steps())

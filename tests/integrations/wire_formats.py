@@ -160,7 +160,7 @@ class Responses:
 class Anthropic:
     @staticmethod
     def disables_tools(body):
-        return body.get("tool_choice") == {"type": "none"} or not body.get("tools")
+        return body.get("tool_choice") == {"type": "none"} or not (body.get("tools") or body.get("thread"))
 
     @staticmethod
     def problem_in(body):

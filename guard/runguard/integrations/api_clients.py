@@ -3,12 +3,12 @@
 import inspect
 import weakref
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 from runguard.integrations.chat import CHAT, Dialect, Exchange
 from runguard.integrations.chat.dialects import Body
+from runguard.integrations.overrides import Overrides
 from runguard.integrations.patches import Patches
 from runguard.sdk.errors import contained
 
@@ -20,21 +20,19 @@ _refuse_stream_options: set[str] = set()
 """The addresses of OpenAI-compatible servers that do not know the field."""
 
 
-@dataclass(eq=False)
 class Api:
-    dialects: dict[str, Dialect]
-    """By path."""
-    provider: Callable[[Any], str | None]
-    """Takes the client."""
+    def __init__(self, dialects: dict[str, Dialect], provider: Callable[[Any], str | None]) -> None:
+        """`dialects` are by path, and `provider` takes a client."""
+        self.dialects, self.provider = dialects, provider
+        self._sync, self._async = Overrides(request=self._request), Overrides(request=self._arequest)
 
     def hook(self, patches: Patches, base_client: Any) -> None:
-        patches.wrap(base_client.SyncAPIClient, "request", self._request)
-        patches.wrap(base_client.AsyncAPIClient, "request", self._arequest)
+        self._sync.hook(patches, base_client.SyncAPIClient)
+        self._async.hook(patches, base_client.AsyncAPIClient)
 
-    def guarded(self, client: Client) -> Client:
-        guarded = client.copy()  # type: ignore[attr-defined]
-        guarded.__class__ = _subclass(type(client), self._request, self._arequest)
-        return guarded
+    def guarded(self, client: Any) -> Any:
+        """A client's own copies keep their class, so `with_options` stays guarded."""
+        return (self._async if inspect.iscoroutinefunction(client.post) else self._sync).apply(client.copy())
 
     def _request(self, request: Any, client: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         sent = _Sent.of(self, client, args, kwargs)
@@ -158,17 +156,3 @@ def _nothing() -> None:
 
 def _stream_options(body: Body) -> dict[str, Any]:
     return dict(body.get("stream_options") or {})
-
-
-@cache
-def _subclass(kind: Any, guard: Any, aguard: Any) -> type:
-    """The client's own copies keep their class, so `with_options` stays guarded."""
-
-    def request(self: Any, *args: Any, **kwargs: Any) -> Any:
-        return guard(kind.request.__get__(self), self, args, kwargs)
-
-    async def arequest(self: Any, *args: Any, **kwargs: Any) -> Any:
-        return await aguard(kind.request.__get__(self), self, args, kwargs)
-
-    # The name is part of the User-Agent header.
-    return type(kind.__name__, (kind,), {"request": arequest if inspect.iscoroutinefunction(kind.request) else request})

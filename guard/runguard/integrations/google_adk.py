@@ -2,10 +2,11 @@
 
 import weakref
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import aclosing, contextmanager, suppress
+from contextvars import ContextVar
 from copy import copy
-from functools import cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 from google.adk.agents import LlmAgent
@@ -13,11 +14,13 @@ from google.adk.plugins.base_plugin import BasePlugin
 from google.adk.runners import Runner
 from google.genai import types
 
+from runguard.integrations.finalizers import settle
+from runguard.integrations.overrides import Overrides, unless_overridden
 from runguard.integrations.patches import Patches
 from runguard.integrations.runs import AgentRun, refusal_for, trip_in
 from runguard.sdk.calls import ModelCall, ToolCall
 from runguard.sdk.compaction import off_the_loop_if_due
-from runguard.sdk.context import Inside
+from runguard.sdk.context import Inside, current, enclosing
 from runguard.sdk.errors import BreakerTripped, contained
 from runguard.sdk.sessions import Session
 from runguard.values import json_of
@@ -28,6 +31,9 @@ NAME = "runguard"
 TRANSFER_TOOL = "transfer_to_agent"
 OWNERS_REMEMBERED = 10_000
 
+_endings: ContextVar[list[Callable[[], object]] | None] = ContextVar("runguard_adk_endings", default=None)
+"""How the runner's wrapper learns of the invocation that the plugin opens."""
+
 
 class Invocation(AgentRun):
     def __init__(self, context: Any) -> None:
@@ -35,6 +41,7 @@ class Invocation(AgentRun):
         super().__init__(_conversation(context.session), context.agent and context.agent.name, text)
         self.models: dict[object, tuple[ModelCall, list[str]]] = {}
         self.tools: dict[object, ToolCall] = {}
+        self.outside = Inside(current.get(), enclosing.get())
         self.speaker: str | None = None
         self.said: str | None = None
 
@@ -48,10 +55,15 @@ class RunGuardPlugin(BasePlugin):
 
     async def before_run_callback(self, *, invocation_context: Any) -> None:
         if (run := contained(Invocation)(invocation_context)) is not None:
-            Inside(await run.aopen()).__enter__()  # it lapses when the run ends
+            await run.aopen()
             self._runs[invocation_context.invocation_id] = run
-            # No callback tells of a run that is cancelled, or whose reader leaves.
-            weakref.finalize(invocation_context, self._end, invocation_context.invocation_id, run).atexit = False
+            # No callback tells of a run that is cancelled.
+            end = weakref.finalize(
+                invocation_context, settle, partial(self._end, invocation_context.invocation_id, run)
+            )
+            end.atexit = False
+            if (endings := _endings.get()) is not None:
+                endings.append(end)
 
     async def after_run_callback(self, *, invocation_context: Any) -> None:
         if (run := self._runs.pop(invocation_context.invocation_id, None)) is not None:
@@ -63,11 +75,15 @@ class RunGuardPlugin(BasePlugin):
             run.close(trip_in(error) or error)
 
     async def on_event_callback(self, *, invocation_context: Any, event: Any) -> None:
-        if (run := self._runs.get(invocation_context.invocation_id)) is not None and not event.partial:
-            _note(run, event)
+        if (run := self._runs.get(invocation_context.invocation_id)) is not None:
+            if current.get() is run.session:  # the event is about to reach its reader, perhaps in this very context
+                run.outside.__enter__()
+            if not event.partial:
+                _note(run, event)
 
     async def before_agent_callback(self, *, agent: Any, callback_context: Any) -> None:
         if (run := self._runs.get(callback_context.invocation_id)) is not None:
+            Inside(run.session).__enter__()
             with _with_partial(callback_context):
                 _enter(run, agent)
 
@@ -121,9 +137,9 @@ class RunGuardPlugin(BasePlugin):
 def guarded(runner: AnyRunner) -> AnyRunner:
     """A copy of the runner with the plugin, which raises a trip as itself. Nothing is patched."""
     twin = copy(runner)
-    twin.__class__, twin.plugin_manager = _subclass(type(runner)), copy(runner.plugin_manager)
+    twin.plugin_manager = copy(runner.plugin_manager)
     _plug_in(twin.plugin_manager, RunGuardPlugin())
-    return twin
+    return _OVERRIDES.apply(twin)
 
 
 def hook(patches: Patches) -> None:
@@ -140,7 +156,7 @@ def hook(patches: Patches) -> None:
         for manager in list(managers):
             manager.plugins = [each for each in manager.plugins if each is not plugin]
 
-    patches.wrap(Runner, "run_async", run_async)
+    patches.wrap(Runner, "run_async", unless_overridden(run_async))
     patches.on_undo.append(unplug)
 
 
@@ -149,23 +165,29 @@ def _plug_in(manager: Any, plugin: RunGuardPlugin) -> None:
     manager.plugins = [plugin, *(each for each in manager.plugins if each.name != NAME)]
 
 
-@cache
-def _subclass(kind: Any) -> type:
-    def run_async(self: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        return _unwrapping(kind.run_async(self, **kwargs))
-
-    return type(kind.__name__, (kind,), {"run_async": run_async})
-
-
 async def _unwrapping(events: Any) -> AsyncIterator[Any]:
+    endings: list[Callable[[], object]] = []
     try:
         async with aclosing(events):
-            async for event in events:
+            while True:
+                token = _endings.set(endings)
+                try:
+                    event = await anext(events, None)
+                finally:
+                    _endings.reset(token)
+                if event is None:
+                    return
                 yield event
     except Exception as error:
         if (trip := trip_in(error)) is None:
             raise
         raise trip from None
+    finally:
+        for end in reversed(endings):
+            end()
+
+
+_OVERRIDES = Overrides(run_async=lambda run_async, runner, args, kwargs: _unwrapping(run_async(*args, **kwargs)))
 
 
 @contextmanager

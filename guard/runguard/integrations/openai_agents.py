@@ -15,6 +15,7 @@ from agents.run import AgentRunner, CallModelData, ModelInputData
 from agents.tool import default_tool_error_function
 
 from runguard.integrations.chat import RESPONSES
+from runguard.integrations.chat.links import Keys, Link, continued_run, keys_of, links
 from runguard.integrations.chat.request import Request
 from runguard.integrations.patches import Patches
 from runguard.integrations.runs import AgentRun, recast, refusal_for, trip_in
@@ -99,12 +100,14 @@ class _Watch(RunHooks[Any]):
         # The SDK refuses a filter in just this case.
         self._filters = self._is_whole or not field(self._config, "run_handoff_input_guardrails")
         conversation = kept_by_server or field(options.get("session"), "session_id") or field(self._config, "group_id")
+        conversation = conversation or continued_run(partial(_keys_in, input, options.get("previous_response_id")))
         self.run = AgentRun(conversation, agent.name, _turn_in(input))
         self._settings: ModelSettings | None = None
         self._model_call: ModelCall | None = None
         self._tool_calls: dict[object, ToolCall] = {}
         self._items: list[Any] = []
         self._said: str | None = None
+        self._response: Any = None
 
     @staticmethod
     @contained
@@ -127,6 +130,7 @@ class _Watch(RunHooks[Any]):
         for call in [self._model_call, *self._tool_calls.values()]:
             if call is not None and error is not None:
                 call.fail(trip_in(error) or error)
+        self._link()
         self.run.close(error)
 
     def unwrappable(self, trip: BreakerTripped) -> RunStopped:
@@ -215,12 +219,21 @@ class _Watch(RunHooks[Any]):
     @contained
     def _finish_model(self, response: Any) -> None:
         call, self._model_call, reply = self._model_call, None, read_reply(response)
-        self._said = reply.text
+        self._said, self._response = reply.text, response
         # The SDK shows missing usage as zeros.
         tokens = tokens_of(response.usage if response.usage.input_tokens else None)
         if call is not None:
             call.estimate(reply.text + "".join(json_of(asked.args) for asked in reply.calls))
             call.finish(text=reply.text, **tokens)
+
+    @contained
+    def _link(self) -> None:
+        """So that a run which starts from this one's history, last response or state continues its session."""
+        if self._response is not None and self.run.outermost:
+            link, history = Link(self.run.session.run), read_messages(self._items)
+            said = [message for message in history if message.role != "system"]
+            links.add(keys_of([*said, read_reply(self._response)], "", ""), link)
+            links.add(Keys(self._response.response_id), link)
 
     def _list(self, call: Any) -> Any:
         """Hooks run in tasks of their own, so inner layers cannot learn of the call from their context."""
@@ -271,6 +284,13 @@ def _gate(data: Any) -> ToolGuardrailFunctionOutput:
 
 def _key(context: Any, name: str) -> object:
     return field(context, "tool_call_id") or name
+
+
+def _keys_in(input: Any, previous_response_id: str | None) -> Keys | None:
+    if responses := getattr(input, "_model_responses", None):  # a state, which ends with the calls to approve
+        return keys_of([read_reply(responses[-1])], "", "")
+    body = {"input": input if isinstance(input, list) else None, "previous_response_id": previous_response_id}
+    return Request(RESPONSES, body, in_framework=True).keys()
 
 
 def _turn_in(input: Any) -> str | None:

@@ -7,6 +7,7 @@ from runguard.sdk import scopes
 from runguard.sdk.context import Inside, current_session
 from runguard.sdk.errors import BreakerTripped
 from runguard.sdk.layers import enclosing_call
+from runguard.sdk.run import Run
 from runguard.sdk.sessions import Session
 from runguard.steering import PREFIX
 
@@ -17,8 +18,8 @@ class AgentRun:
     """One request to an agent. Use it with `with` or `async with`, or `open` and `close` it from two callbacks.
 
     Inside a tool or another agent's run it is a sub-agent, and `text` is its task. Otherwise it joins the current
-    session, or opens `conversation` (a fresh session, given None), and `text` is a user turn, unless it is None.
-    `options` are those of `runguard.session`, for a session that it opens.
+    session, or opens `conversation` (an id, a `Run`, or None for a fresh session), and `text`, if not None, is a user
+    turn. `options` are those of `runguard.session`, for a session that it opens.
     """
 
     session: Session
@@ -30,7 +31,8 @@ class AgentRun:
         """What a sub-agent hands back."""
         self._agent, self._text = agent, text
         self._around = current_session()
-        self._scope = None if self._around else scopes.session(conversation, **options)
+        self._options = options
+        self._scope = None if self._around else self._scope_for(conversation)
         self.nested = self._around is not None and (self._around.driven or enclosing_call() is not None)
         self.outermost = self._around is None or (self._around.hears_user and not self.nested)
         self.is_open = False
@@ -48,6 +50,7 @@ class AgentRun:
         self.is_open, self.session.ended, self.session.framework_run = False, True, None
         if self._scope is not None:
             self._scope.close(error)
+            self._scope = self._scope_for(self.session.run)  # a retry may open it again
         elif self.nested and self._around is not None:
             self._around.end_subagent(self.session, self.answer if error is None else error, ok=error is None)
 
@@ -71,6 +74,11 @@ class AgentRun:
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.__exit__(kind, error, traceback)
 
+    def _scope_for(self, conversation: object) -> scopes.session:
+        if isinstance(conversation, Run):
+            return scopes.session.resuming(conversation, **self._options)
+        return scopes.session(conversation, **self._options)
+
     def _enter(self, session: Session) -> Session:
         self._inside = Inside(session)
         self._inside.__enter__()
@@ -85,6 +93,7 @@ class AgentRun:
             self.session = joined.branch(self._agent)
             if joined.hears_user and self._text is not None:
                 joined.record(Step(type="user", text=self._text))
+                self._text = None
         self.is_open = True
         return self.session
 

@@ -64,7 +64,15 @@ class session:
         self._hooks = Hooks(on_trip, summarise)
         self._fields = fields_of(config, fields)
         self._outer: Session | None = None
+        self._run: Run | None = None
         self._fetch: Future[SharedState | None] | None = None
+
+    @classmethod
+    def resuming(cls, run: Run, **options: Any) -> "session":
+        """Opens again a session that this process still holds, with an id or not. It asks the server nothing."""
+        scope = cls(**options)
+        scope._run = run
+        return scope
 
     def open(self) -> Session:
         """Open it without making it current. Inside an event loop this waits for nothing."""
@@ -106,6 +114,8 @@ class session:
 
     def _find_run(self) -> Run | None:
         """The run to open, with its state on the way; None for a sub-agent."""
+        if self._run is not None:
+            return self._run
         self._outer = current_session() if self._id is None else None
         if self._outer is not None:
             return None

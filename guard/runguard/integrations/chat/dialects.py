@@ -42,6 +42,10 @@ class Dialect:
     def previous_response(self, body: Body) -> str | None:
         return None
 
+    def is_kept(self, body: Body) -> bool:
+        """May a later request name this one's response, in place of the history?"""
+        return False
+
     def conversation(self, body: Body) -> str | None:
         """The id of a conversation that the provider keeps."""
         return None
@@ -76,6 +80,9 @@ class Responses(Dialect):
     def previous_response(self, body: Body) -> str | None:
         return body.get("previous_response_id")
 
+    def is_kept(self, body: Body) -> bool:
+        return True
+
     def conversation(self, body: Body) -> str | None:
         conversation = body.get("conversation")
         return field(conversation, "id") or conversation
@@ -90,6 +97,21 @@ class Anthropic(Dialect):
     preamble = "system"
     streamed_reply = AnthropicReply
 
+    def read_reply(self, response: Any) -> tuple[Message, dict[str, Any]]:
+        """The tokens of a compaction on the server are billed, but left out of the totals."""
+        reply, tokens = super().read_reply(response)
+        for iteration in field(reply.usage, "iterations") or ():
+            if field(iteration, "type") == "compaction":
+                more: dict[str, Any] = dict(tokens_of(iteration))
+                tokens = {name: (count or 0) + (more[name] or 0) for name, count in tokens.items()}
+        return reply, tokens
+
+    def previous_response(self, body: Body) -> str | None:
+        return field(body.get("thread"), "previous_message_id")
+
+    def is_kept(self, body: Body) -> bool:
+        return bool(body.get("thread"))
+
     def end_user(self, body: Body) -> str:
         return str(field(body.get("metadata"), "user_id") or "")
 
@@ -100,7 +122,7 @@ class Anthropic(Dialect):
         return [*messages[:-1], {**messages[-1], "content": [*blocks, {"type": "text", "text": text}]}]
 
     def without_tools(self, body: Body) -> Body:
-        return body | {"tool_choice": {"type": "none"}} if body.get("tools") else body
+        return body | {"tool_choice": {"type": "none"}} if body.get("tools") or self.previous_response(body) else body
 
     def shortened(self, message: Any, shorten: Shorten) -> Any:
         content = field(message, "content")

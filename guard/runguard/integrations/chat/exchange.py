@@ -1,6 +1,5 @@
 """One request of a bare chat client, from finding its session to recording its reply."""
 
-import os
 from collections.abc import AsyncIterable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -15,13 +14,14 @@ from runguard.messages import Message, latest_steps
 from runguard.messages.content import field
 from runguard.sdk import scopes
 from runguard.sdk.calls import ModelCall
-from runguard.sdk.client import current_client
 from runguard.sdk.compaction import off_the_loop_if_due
 from runguard.sdk.context import Inside, current_session
 from runguard.sdk.errors import BreakerTripped, contained, report_fault
 from runguard.sdk.layers import Asked, awaits_tool_results, enclosing_call, is_inside_tool, model_call_is_reported
 from runguard.sdk.sessions import Session
 from runguard.values import json_of
+
+UNLINKED = "steps of unlinked requests"
 
 
 class Exchange:
@@ -58,21 +58,22 @@ class Exchange:
         return None
 
     def __init__(self, dialect: Dialect, body: Body, provider: str | None, options: dict[str, Any]) -> None:
-        self._request = request = Request(dialect, body)
+        joined = current_session()
+        self._request = request = Request(dialect, body, in_framework=joined is not None and joined.driven)
         self._provider = provider
         self._options = options
         self._scope: scopes.session | None = None
         self._opened = False
-        joined, keys = current_session(), request.keys()
-        self._link = keys and links.take(keys, joined and joined.id)
+        keys = request.keys()
+        self._link = keys and links.take(keys, joined and joined.run)
         if joined is not None:
             self._session = joined
         elif request.conversation:
             self._scope = scopes.session(request.conversation, **options)
         elif self._link:
-            self._scope = _reopened(self._link.agent, self._link.session_id, options)
+            self._scope = scopes.session.resuming(self._link.run, **options)
         else:
-            self._scope = scopes.session(os.urandom(8).hex(), shared=False, **options)
+            self._scope = scopes.session(**options)
 
     @contextmanager
     def sending(self) -> Iterator[None]:
@@ -121,37 +122,43 @@ class Exchange:
         session, request, link = self._session, self._request, self._link
         inside_tool = is_inside_tool()
         # A one-off prompt in the midst of a run, such as a tool's summary, is no part of the conversation.
-        self._aside = not link and (inside_tool or (awaits_tool_results(session.run) and not request.has_tools))
-        self._aside |= not request.dialect.changeable
-        hears_user = session.hears_user and not inside_tool and (link is not None or not session.has_chatted)
-        session.has_chatted = True
+        is_one_off = not link and (inside_tool or (awaits_tool_results(session.run) and not request.has_tools))
+        self._aside = is_one_off or not request.dialect.changeable
         self._known = [link.reply, *request.messages] if link and link.reply else request.messages
-        reported = link.reported if link else session.run.notes.setdefault("unlinked steps", set())
-        elsewhere = list(link.asked.reported) if link and link.asked else []
-        if link and link.asked:
-            link.asked.answered()
         # A framework has reported the tools that it ran, also for a reply that came to another process.
         steps = latest_steps(self._known) if link or not session.driven else []
-        turn = next((step for _, step in reversed(steps) if step.type == "user"), None)
-        for index, (call_id, step) in enumerate(steps):
-            mark = hash((index, len(self._known), call_id, step.result))
-            if call_id in elsewhere and step.type == "tool":
-                elsewhere.remove(call_id)
-            elif step.type == "tool" and mark not in reported:
-                reported.add(mark)
-                self._report_tool(step)
-        # Text that rides along with tool results, such as a reminder or a screenshot, is the program's.
-        rides = turn is not None and steps[0][1].type == "tool" and session.trip is None
-        if turn is not None and hears_user and not rides and not (link and hash(turn.text) in reported):
-            if link:
-                reported.add(hash(turn.text))
-            session.record(turn)
+        self._report_tools([(call_id, step) for call_id, step in steps if step.type == "tool"])
+        hears_user = session.hears_user and not inside_tool and (link is not None or not session.has_chatted)
+        session.has_chatted = True
+        # Text that follows tool results, such as a screenshot, is the program's, unless the run was stopped there.
+        is_turn = steps and steps[-1][1].type == "user" and (steps[0][1].type == "user" or session.trip is not None)
+        if hears_user and is_turn and self._is_news(steps[-1][1].text):
+            session.record(steps[-1][1])
 
-    def _report_tool(self, step: Step) -> None:
-        name = step.name or ""
-        result = self._session.run.recorder.truncated(name, step.result)
-        with suppress(BreakerTripped):  # it has run; the stop is latched for the model call
-            self._session.tool(name, step.args, result, ok=step.ok)
+    def _report_tools(self, steps: list[tuple[str, Step]]) -> None:
+        asked = self._link and self._link.asked
+        elsewhere = list(asked.reported) if asked else []
+        if asked:
+            asked.answered()
+        for index, (call_id, step) in enumerate(steps):
+            if call_id in elsewhere:
+                elsewhere.remove(call_id)
+            elif self._is_news(index, call_id):
+                name = step.name or ""
+                result = self._session.run.recorder.truncated(name, step.result)
+                with suppress(BreakerTripped):  # it has run; the stop is latched for the model call
+                    self._session.tool(name, step.args, result, ok=step.ok)
+
+    def _is_news(self, *step: object) -> bool:
+        """A request that failed, or was refused, may be sent again."""
+        if self._link is not None:
+            reported = self._link.reported
+        else:  # until a reply comes
+            reported = self._session.run.notes.setdefault(UNLINKED, set())
+        mark = hash((self._request.answered, *step))
+        is_news = mark not in reported
+        reported.add(mark)
+        return is_news
 
     def _shorten(self) -> None:
         if not self._aside:
@@ -178,12 +185,13 @@ class Exchange:
         self.call.finish(text=failure or reply.text, ok=not failure, model=reply.model, **tokens)
         if failure:
             return
-        link = Link(run.agent.name, run.id, prompt_chars=(self.call.step.input_chars or 0) + len(reply.text))
+        run.notes.pop(UNLINKED, None)
+        link = Link(run, prompt_chars=(self.call.step.input_chars or 0) + len(reply.text))
         if reply.calls:
-            reopen = partial(_reopened, link.agent, link.session_id, self._options) if self._opened else None
+            reopen = partial(scopes.session.resuming, run, **self._options) if self._opened else None
             link.asked = Asked(run, reply.calls, reopen)
         links.add(self._request.keys_with(reply), link)
-        if self._request.dialect.history == "input":
+        if self._request.dialect.is_kept(self._request.body):
             link.reply = Message("assistant", calls=reply.calls)
             links.add(Keys(field(response, "id")), link)
 
@@ -193,9 +201,3 @@ class Exchange:
         if self._opened and self._scope is not None:
             self._opened = False
             self._scope.close()
-
-
-def _reopened(agent: str, session_id: str, options: dict[str, Any]) -> scopes.session:
-    """The server is asked only for a session that has dropped out of this process's memory."""
-    forgotten = (agent, session_id) not in current_client().runs
-    return scopes.session(session_id, **options | {"agent": agent, "shared": forgotten})

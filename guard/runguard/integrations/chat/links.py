@@ -3,14 +3,18 @@
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from runguard.messages import Message
+from runguard.sdk.client import current_client
+from runguard.sdk.context import current_session
+from runguard.sdk.errors import contained
 from runguard.sdk.layers import Asked
+from runguard.sdk.run import Run
 
-KEYS_REMEMBERED = 20_000
+KEYS_REMEMBERED = 10_000
 TWINS_REMEMBERED = 1000
 TELLING_CHARS = 200
 """A reply this long identifies its conversation; "You're welcome!" does not."""
@@ -21,8 +25,7 @@ TELLING_MESSAGES = 4
 class Link:
     """A reply that a later request may continue from."""
 
-    agent: str
-    session_id: str
+    run: Run
     asked: Asked | None = None
     reply: Message | None = None
     """Kept where the provider holds the history, so that the next request does not repeat it."""
@@ -73,16 +76,17 @@ class Links:
             while len(self._by_key) > KEYS_REMEMBERED:
                 self._by_key.popitem(last=False)
 
-    def take(self, keys: Keys, session_id: str | None) -> Link | None:
-        """`session_id` is that of the session which the request is known to be in."""
+    def take(self, keys: Keys, run: Run | None = None) -> Link | None:
+        """`run` is the session that the request is known to be in."""
+        client = current_client()
         with self._lock:
             for key in keys:
-                twins = [link for link in self._by_key.get(key, ()) if session_id in (None, link.session_id)]
+                twins = [link for link in self._by_key.get(key, ()) if link.run is run or not run]
                 link = next((link for link in reversed(twins) if not link.taken), None)
                 # A second continuation is a branch of the same conversation, unless all it shares is a greeting.
-                if link is None and twins and (keys.loose or session_id):
+                if link is None and twins and (keys.loose or run):
                     link = twins[-1]
-                if link is not None:
+                if link is not None and (run or link.run.client is client):
                     link.taken = True
                     return link
         return None
@@ -92,6 +96,15 @@ class Links:
 
 
 links = Links()
+
+
+@contained
+def continued_run(keys: Callable[[], Keys | None]) -> Run | None:
+    """For a framework's run that has no conversation id: the session that its history comes from."""
+    found = None if current_session() else keys()
+    link = links.take(found) if found else None
+    return link.run if link else None
+
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=links.after_fork)

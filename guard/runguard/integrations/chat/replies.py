@@ -5,7 +5,13 @@ from typing import Any
 
 from runguard.messages.content import field, first_field
 
-ANTHROPIC_COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+ANTHROPIC_USAGE = (
+    "input_tokens",
+    "output_tokens",
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+    "iterations",
+)
 
 
 class StreamedReply:
@@ -64,8 +70,8 @@ class ResponsesReply(StreamedReply):
 class AnthropicReply(StreamedReply):
     def __init__(self) -> None:
         self._blocks: dict[int, tuple[Any, list[str]]] = {}
-        self._usage: dict[str, int] = {}
-        self._model = None
+        self._usage: dict[str, Any] = {}
+        self._start = None
 
     def add(self, chunk: Any) -> None:
         kind = field(chunk, "type")
@@ -75,18 +81,19 @@ class AnthropicReply(StreamedReply):
         elif kind == "content_block_start":
             self._blocks[field(chunk, "index")] = field(chunk, "content_block"), []
         elif kind == "message_start":
-            self._model = field(field(chunk, "message"), "model")
-            self._count(field(field(chunk, "message"), "usage"))
+            self._start = field(chunk, "message")
+            self._count(field(self._start, "usage"))
             self._usage.pop("output_tokens", None)  # a placeholder: a stream that is cut short gets an estimate
         elif kind == "message_delta":
             self._count(field(chunk, "usage"))
 
     def response(self) -> Any:
         content = [_anthropic_block(start, "".join(pieces)) for start, pieces in self._blocks.values()]
-        return {"role": "assistant", "content": content, "usage": self._usage, "model": self._model}
+        head = {name: field(self._start, name) for name in ("id", "model")}
+        return head | {"role": "assistant", "content": content, "usage": self._usage}
 
     def _count(self, usage: Any) -> None:
-        self._usage |= {name: count for name in ANTHROPIC_COUNTS if (count := field(usage, name)) is not None}
+        self._usage |= {name: count for name in ANTHROPIC_USAGE if (count := field(usage, name)) is not None}
 
 
 def _anthropic_block(start: Any, streamed: str) -> Any:

@@ -13,14 +13,19 @@ from runguard.values import json_of
 
 
 class Request:
-    def __init__(self, dialect: Dialect, body: Body) -> None:
+    def __init__(self, dialect: Dialect, body: Body, in_framework: bool = False) -> None:
+        """A framework adds instructions that the history, as the program passes it in again, does not have."""
+        self._in_framework = in_framework
         self.dialect = dialect
         self.body = body
         self.original = self.items = dialect.messages(body)
         """The messages as the caller gave them, and as they will be sent."""
         if not isinstance(self.items, list | tuple):
             raise TypeError("Reading the messages would use them up.")
-        self.messages = self.dialect.read(self.items)
+        try:
+            self.messages = dialect.read(self.items)
+        except ValueError:  # the provider may know the role; the call still counts
+            self.messages = []
         self.conversation = dialect.conversation(body)
         self._preamble = text_in(body.get(dialect.preamble))
         self._previous = dialect.previous_response(body)
@@ -30,7 +35,7 @@ class Request:
         """False where the provider holds the earlier messages."""
         return not (self._previous or self.conversation)
 
-    @cached_property
+    @property
     def has_tools(self) -> bool:
         return bool(self.body.get("tools") or self.body.get("functions"))
 
@@ -39,15 +44,20 @@ class Request:
         """A reply to be continued, or calls still unanswered: no message may follow it."""
         return bool(self.messages) and self.messages[-1].role == "assistant"
 
+    @cached_property
+    def answered(self) -> int:
+        """How many messages there are, up to and with the last reply."""
+        end = len(self.messages)
+        while end and self.messages[end - 1].role != "assistant":
+            end -= 1
+        return end
+
     def keys(self) -> Keys | None:
         """Those of the reply that it continues."""
         if not self.is_whole:
             key = self._previous or self.conversation
             return Keys(key, key)
-        end = len(self.messages)
-        while end and self.messages[end - 1].role != "assistant":
-            end -= 1
-        return self._keys(self.messages[:end]) if end else None
+        return self._keys(self.messages[: self.answered]) if self.answered else None
 
     def keys_with(self, reply: Message) -> Keys:
         return self._keys([*self.messages, reply]) if self.is_whole else Keys(self.conversation)
@@ -79,4 +89,6 @@ class Request:
         return self.dialect.without_tools(body) if call.closing else body
 
     def _keys(self, history: list[Message]) -> Keys:
+        if self._in_framework:
+            return keys_of([message for message in history if message.role != "system"], "", "")
         return keys_of(history, self._preamble, self.dialect.end_user(self.body))

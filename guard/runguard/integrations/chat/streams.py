@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from runguard.integrations.chat.replies import StreamedReply
+from runguard.integrations.finalizers import settle
 from runguard.messages.content import field
 from runguard.sdk.errors import contained, report_fault
 
@@ -21,7 +22,9 @@ class _Watched:
         if not self._reading:
             self._end(None)
 
-    __del__ = abandon
+    def __del__(self) -> None:
+        if not self._exchange.call.finished:
+            settle(self.abandon)
 
     def _shows(self, chunk: Any) -> bool:
         self._reading, self._begun = False, True

@@ -3,7 +3,11 @@
 import threading
 from typing import Any
 
-from runguard.integrations.langchain.dialect import messages_in, said_in
+from langchain_core.messages import convert_to_messages
+
+from runguard.integrations.chat.links import Keys, continued_run
+from runguard.integrations.chat.request import Request
+from runguard.integrations.langchain.dialect import LANGCHAIN, messages_in, said_in
 from runguard.integrations.runs import AgentRun
 from runguard.messages.content import field, first_field
 from runguard.sdk.errors import BreakerTripped, contained
@@ -17,7 +21,7 @@ NODES_BEFORE_CLOSING = 8
 
 class GraphRun(AgentRun):
     def __init__(self, name: str | None, input: Any, metadata: dict[str, Any]) -> None:
-        super().__init__(metadata.get("thread_id"), None if name in UNNAMED else name, turn_in(input))
+        super().__init__(conversation_of(input, metadata), None if name in UNNAMED else name, turn_in(input))
         # `create_agent` circles between its model and its tools, which are judged themselves.
         self._is_workflow = metadata.get("ls_integration") != "langchain_create_agent"
         self._lock = threading.Lock()
@@ -56,6 +60,19 @@ class GraphRun(AgentRun):
     @contained
     def last_words(self) -> str | None:
         return _text_in(self._updates) if self.nested else None
+
+
+def conversation_of(input: Any, metadata: dict[str, Any]) -> object:
+    """The thread or, for a program that passes the history in again, the session that it comes from."""
+
+    def keys() -> Keys | None:
+        messages = messages_in(input) or []
+        try:
+            return Request(LANGCHAIN, {"messages": convert_to_messages(messages)}, in_framework=True).keys()
+        except (ValueError, NotImplementedError):  # the graph's own kind of message
+            return None
+
+    return metadata.get("thread_id") or continued_run(keys)
 
 
 @contained

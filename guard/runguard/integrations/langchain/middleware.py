@@ -2,8 +2,8 @@
 
 import threading
 import weakref
-from collections.abc import Awaitable, Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware
@@ -11,10 +11,11 @@ from langchain_core.messages import HumanMessage
 from langgraph.config import get_config
 
 from runguard.integrations.chat import Exchange
+from runguard.integrations.finalizers import settle
 from runguard.integrations.langchain.dialect import said_in
-from runguard.integrations.langchain.graph_run import GraphRun
+from runguard.integrations.langchain.graph_run import GraphRun, conversation_of
 from runguard.integrations.langchain.models import abegin, begin
-from runguard.integrations.langchain.tools import arun_tool, run_tool
+from runguard.integrations.langchain.tools import arun_tool, is_control_flow, run_tool
 from runguard.integrations.runs import AgentRun
 from runguard.sdk.context import Inside, current_session
 from runguard.sdk.errors import contained
@@ -32,8 +33,7 @@ class RunGuardMiddleware(AgentMiddleware):
         self._opening = threading.Lock()
 
     def wrap_model_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
-        if run := self._new_run(request):
-            run.open()
+        self._new_run(request)
         with self._inside(request):
             exchange = begin(request.model, _messages(request), {"tools": request.tools})
             if exchange is None:
@@ -57,16 +57,14 @@ class RunGuardMiddleware(AgentMiddleware):
 
     def wrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
         call = request.tool_call
-        with self._opening:  # parallel calls, after a resume
-            if run := self._new_run(request):
-                run.open()
+        with self._opening:
+            self._new_run(request)
         with self._inside(request):
             return run_tool(__name__, call["name"], call["args"], call["id"], lambda: handler(request))
 
     async def awrap_tool_call(self, request: Any, handler: Callable[[Any], Awaitable[Any]]) -> Any:
         call = request.tool_call
-        if run := self._new_run(request):
-            run.open()
+        self._new_run(request)
         with self._inside(request):
             return await arun_tool(__name__, call["name"], call["args"], call["id"], lambda: handler(request))
 
@@ -87,16 +85,26 @@ class RunGuardMiddleware(AgentMiddleware):
             return None
         metadata, last = get_config().get("metadata", {}), request.state["messages"][-1:]
         turn = said_in(last[0]) if last and isinstance(last[0], HumanMessage) else None
-        run = AgentRun(metadata.get("thread_id"), metadata.get("lc_agent_name"), turn)
+        run = AgentRun(conversation_of(request.state, metadata), metadata.get("lc_agent_name"), turn)
         self._runs.setdefault(writer, {})[_namespace()] = run
-        weakref.finalize(writer, run.close).atexit = False
+        weakref.finalize(writer, settle, run.close).atexit = False
         return run
 
-    def _inside(self, request: Any) -> AbstractContextManager[None]:
+    @contextmanager
+    def _inside(self, request: Any) -> Iterator[None]:
         run = self._runs.get(request.runtime.stream_writer, {}).get(_namespace())
-        if run is not None and not run.is_open:
-            run.open()  # a sub-agent that was refused, and is being retried
-        return nullcontext() if run is None else Inside(run.session)
+        if run is None:
+            yield
+            return
+        with self._opening:  # parallel tool calls, after a resume
+            if not run.is_open:
+                run.open()
+        try:
+            with Inside(run.session):
+                yield
+        except BaseException as error:
+            run.close(None if is_control_flow(error) else error)  # a retry opens it again
+            raise
 
 
 def _namespace() -> str:
