@@ -13,6 +13,16 @@ SERIALS = [f"SN-{number}" for number in DICE.sample(range(10_000, 99_999), 30)]
 IDS = [str(uuid.UUID(int=DICE.getrandbits(128))) for _ in range(200)]
 ERRANDS = ["buy milk", "call the dentist", "water the ferns", "renew the passport", "book a table", "buy stamps"]
 ERRANDS += ["pay the gas bill", "return the ladder", "call the bank", "clean the oven", "walk the dog", "fix the gate"]
+FACTS = ["Rex is my dog", "my dog Rex is three", "Rex hates the vet", "the vet for Rex is in York", "Rex eats at six"]
+FACTS += ["at six my dog walks", "my dog hates baths", "in York Rex has a sitter", "the sitter for my dog is Jo"]
+COMMANDS = ["mkdir app", "mkdir -p app/src/lib", "touch app/src/main.py", "touch app/src/lib/util.py", "git add app"]
+COMMANDS += [
+    "cp app/src/main.py app/src/old.py",
+    "chmod +x app/src/main.py",
+    "git add app/src/lib",
+    "rm app/src/old.py",
+]
+COMMANDS += ["git add -u app/src", "touch app/src/lib/main.py", "chmod +x app/src/lib/main.py"]
 LONG_RECEIPT = (
     "Your message was accepted for delivery. It usually arrives within minutes, though some providers hold mail "
     "from new senders for review. Bounces appear under activity, where you can also resend or cancel anything queued."
@@ -31,6 +41,12 @@ def long_list():
     paths = [f"src/{name}/{other}.py" for name in NAMES[:5] for other in NAMES]
     edits = [call("sh", "", command=f"sed -i 's/colour/color/' {path}") for path in paths]
     return run_of("Fix the spelling.", call("sh", "\n".join(paths), command="git ls-files"), *edits)
+
+
+def one_answer_for_all():
+    shops = [f"{name}{other} market" for name in NAMES[:4] for other in NAMES]
+    answers = [call("policy", HITS[0] + HITS[1], shop=shop) for shop in shops]
+    return run_of("Check each shop.", call("shops", "\n".join(shops)), *answers)
 
 
 def pages_of_ids():
@@ -96,6 +112,17 @@ def slow_polls():
 
 HEALTHY = {
     "a long list, silently": long_list(),
+    "a long list, one answer": one_answer_for_all(),
+    "a scan that the user asked for": run_of(
+        "Look in lockers 1 to 30.", *[call("open", HITS[0] if n == 1 else "[]", locker=n) for n in range(1, 31)]
+    ),
+    "facts from the user": run_of(f"Note: {'. '.join(FACTS)}", *[call("note", "Stored.", fact=f) for f in FACTS]),
+    "silent commands": run_of("Set it up.", *[call("sh", "", command=command) for command in COMMANDS]),
+    "edits by line number": run_of(
+        "Fix it.",
+        *[call("sh", "exit 0", command=f"sed -i '{40 + 7 * n}s/old/{'new ' * (n % 3)}x/' a.py") for n in range(12)],
+    ),
+    "a die": run_of("Roll away.", *[call("roll", str(DICE.randint(1, 6))) for _ in range(30)]),
     "lookups that find nothing": run_of(f"Check {', '.join(SERIALS)}", *[call("recalls", "[]", sn=s) for s in SERIALS]),
     "lookups that fail": run_of(
         f"Check {', '.join(SERIALS[:9])}", *[fail("recalls", f"{s} is unknown", sn=s) for s in SERIALS[:9]]

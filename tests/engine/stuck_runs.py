@@ -182,6 +182,7 @@ STUCK = {
     "rescored hits": (rescored_hits(), "tool_spiral", 7),
     "nothing found": (nothing_found(QUESTIONS, "No results."), "tool_spiral", 9),
     "nothing found, quoted": (nothing_found(QUESTIONS, "No results for '{}'."), "tool_spiral", 9),
+    "one word swapped": (nothing_found([f"{QUESTIONS[1]} {w}" for w in SYNONYMS], "No results."), "tool_spiral", 6),
     "inflected": (nothing_found(INFLECTED, "[]"), "tool_spiral", 7),
     "Chinese": (nothing_found(CHINESE, "未找到与“{}”相关的内容。"), "tool_spiral", 8),
     "Japanese": (nothing_found(JAPANESE, "該当する記事はありません。"), "tool_spiral", 8),

@@ -33,7 +33,7 @@ class Evidence(Struct):
 
     @classmethod
     def since(cls, index: int) -> "Evidence":
-        return cls(LoopRules(since=index), TeamRules(since=index), ContextDrift())
+        return cls(LoopRules(), TeamRules(since=index), ContextDrift())
 
     def observe(self, reading: Reading, policy: Policy) -> list[Finding]:
         return [

@@ -12,6 +12,7 @@ from runguard.config import BreakerConfig, Policy
 from runguard.engine.events import Reading
 from runguard.engine.rules.failure_storm import FailureStorm
 from runguard.engine.rules.grounding_fixation import GroundingFixation
+from runguard.engine.rules.monologue import Monologue
 from runguard.engine.rules.no_progress import NoProgress
 from runguard.engine.rules.pace import Pace
 from runguard.engine.rules.parallel_amplification import ParallelAmplification
@@ -22,8 +23,8 @@ from runguard.engine.verdicts import Finding
 
 
 class LoopRules(Struct):
-    since: int = 0
-    """The index of the first step that counts: what came before it is no evidence."""
+    """A user turn replaces it, and calls that it has not seen are no evidence."""
+
     pace: Pace = field(default_factory=Pace)
     scales: Scales = field(default_factory=Scales)
     repetition: Repetition = field(default_factory=Repetition)
@@ -32,22 +33,21 @@ class LoopRules(Struct):
     tool_failures: FailureStorm = field(default_factory=FailureStorm)
     model_failures: FailureStorm = field(default_factory=FailureStorm)
     stall: NoProgress = field(default_factory=NoProgress)
-    speaker: str | None = None
-    """The agent of the last step, if that was a model's reply."""
+    monologue: Monologue = field(default_factory=Monologue)
     steered_in: int | None = None
     """The reply that drew the first steering since the run last recovered."""
 
     def observe(self, reading: Reading, policy: Policy) -> Iterator[Finding]:
         self.pace.note(reading, policy.config.poll_wait_s)
-        speaker, self.speaker = self.speaker, None
+        if reading.type != "model":
+            self.monologue.speaker = None
         finding = None
         if reading.tool is not None:
             finding = self._tool_call(reading, reading.tool, policy)
         elif reading.type == "model" and not reading.ok:
             finding = self._model_failure(reading, policy.config)
         elif reading.type == "model":
-            self.speaker = reading.agent
-            finding = self._reply(reading, speaker == reading.agent, policy.config)
+            finding = self._reply(reading, policy.config)
         elif reading.type == "handoff" and reading.talk is not None and reading.talk.advances:
             self.scales.changed_in = self.pace.reply + 1
             self._progress(reading, RECEIPT, policy.config)
@@ -99,17 +99,16 @@ class LoopRules(Struct):
         record = self.model_failures.failed(reading, waste, self.pace.reply, config)
         return record.finding(reading.name or "The model", self.pace.reply, config)
 
-    def _reply(self, reading: Reading, is_monologue: bool, config: BreakerConfig) -> Finding | None:
+    def _reply(self, reading: Reading, config: BreakerConfig) -> Finding | None:
         if self.model_failures.by_name:
             self.model_failures.succeeded(reading.name, config)
             self.model_failures.end_streaks()
-        if not is_monologue or reading.talk is None:
+        waste = self.monologue.weigh(reading)
+        if waste.is_progress:
+            self._progress(reading, waste, config)
+        if not waste.weight:
             return None
-        if reading.talk.advances:
-            self._progress(reading, RECEIPT, config)
-        if not reading.talk.fruitless:
-            return None
-        self.stall.count(reading.index, self.pace.reply, REPEAT)
+        self.stall.count(reading.index, self.pace.reply, waste)
         return self.stall.finding(reading.agent, config)
 
     def _progress(self, reading: Reading, waste: Waste, config: BreakerConfig) -> None:

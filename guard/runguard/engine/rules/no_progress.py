@@ -9,8 +9,9 @@ from runguard.engine.verdicts import Finding
 from runguard.reasons import Reason
 
 STEER_AT = 0.39
+"""The share of the limit at which the model is told."""
 RECOVERED = 1.0
-LATEST, MOST = 5, 0.7
+LATEST, MOST = 5, 0.65
 
 
 class NoProgress(Struct):

@@ -7,10 +7,13 @@ from runguard.engine.events import Reading
 
 LARGEST_BATCH = 24
 """More calls than this after one model step are a loop in code, or model steps have stopped being reported."""
+RERUNS = 3
+"""So is one call made again this often, each time after the last had finished."""
 THINKING_S = 5.0
 TOKENS_PER_S = 20
 """What a slow model needs for a reply. Where its time is not reported, so much of a pause is not waiting."""
 BACKOFF = 1.4
+CLOCK_ERROR_S = 0.001
 
 
 class Pace(Struct):
@@ -19,6 +22,7 @@ class Pace(Struct):
     batch: int = 0
     """The current reply's tool calls so far."""
     last_batch: int = 0
+    reruns: int = 0
     has_model_steps: bool = False
     replies: dict[int, int] = {}
     """The reply that made each recent tool call, by the call's step."""
@@ -32,7 +36,11 @@ class Pace(Struct):
             self.has_model_steps = True
             self._next_reply()
         elif reading.type == "tool":
-            if not self.has_model_steps or self.batch >= LARGEST_BATCH:
+            self.reruns = self.reruns + 1 if self._is_rerun(reading) else 0
+            if not self.has_model_steps or self.reruns >= RERUNS:
+                self._next_reply()
+                self.last_batch = 0
+            elif self.batch >= LARGEST_BATCH:
                 self._next_reply()
             self.batch += 1
             self.replies[reading.index] = self.reply
@@ -55,6 +63,14 @@ class Pace(Struct):
     def wait_since(self, step: int) -> float:
         """The seconds of the latest wait, if it came after this step."""
         return self.wait_s if self.wait_step > step else 0.0
+
+    def _is_rerun(self, reading: Reading) -> bool:
+        scores = reading.tool
+        if scores is None or scores.outcome != "repeat" or scores.like != reading.index - 1:
+            return False
+        if reading.at is None or reading.duration is None or self.at is None:
+            return False
+        return reading.at - reading.duration >= self.at - CLOCK_ERROR_S
 
     def _next_reply(self) -> None:
         self.reply += 1

@@ -23,7 +23,7 @@ class Waste(NamedTuple):
     """It found something, or may have changed something."""
 
 
-NEWS = Waste(keeps=0.5, is_progress=True)
+NEWS = Waste(keeps=0.6, is_progress=True)
 SLIGHT_NEWS = Waste(keeps=0.9, is_progress=True)
 ITEM = Waste(keeps=0.5, is_progress=True)
 RECEIPT = Waste(keeps=0.6, is_progress=True)
@@ -62,11 +62,13 @@ class Scales(Struct):
         elif like is None:
             waste = NEWS
         elif not tool.config.require_progress_check:
-            waste = REPEAT if scores.similarity >= tool.config.spiral_similarity or not scores.novelty else NEWS
+            is_recent = pace.calls_since(like) <= tool.config.spiral_window
+            is_similar = is_recent and scores.similarity >= tool.config.spiral_similarity
+            waste = REPEAT if is_similar or not scores.novelty else NEWS
         else:
             waste = self._success(reading.index, scores, like, pace)
-        if tool.polling and scores.outcome == "repeat" and reading.ok:
-            return RECEIPT
+        if tool.polling and scores.outcome == "repeat":
+            waste = RECEIPT if reading.ok else PATIENT_FAILURE
         if tool.exempt and not waste.is_progress:
             return NEUTRAL
         if waste.is_progress:

@@ -23,7 +23,7 @@ BRIEF = 160
 """Arguments longer than this are a script or a document, rather than a question."""
 
 _chinese = re.compile("[\u3400-\u9fff]").findall
-_joins_words = re.compile(r"[/_=.\\]\w").search
+_looks_like_code = re.compile(r"[/_=.\\]\w| -\w|[({|;$]").search
 _as_json = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -47,7 +47,7 @@ class Field(Struct, array_like=True):
         spelled = tokens if text.isascii() else _foreign_words(text)
         stems = {crc32(word[:STEM] if word.isalpha() else word) for word in spelled}
         is_text = 2 * sum(map(bytes.isalpha, tokens)) >= len(tokens) > 0
-        return cls(key, words, stems, is_text, is_text and len(tokens) > 1 and not _joins_words(text))
+        return cls(key, words, stems, is_text, is_text and len(tokens) > 1 and not _looks_like_code(text))
 
 
 ABSENT = Field(0, [], set(), False)
@@ -119,11 +119,11 @@ def similarity(new: Arguments, earlier: list[Arguments]) -> float:
 
 def is_swap(now: Field, before: Field) -> bool:
     """Is it the same text, with some words put in the place of others?"""
-    if now.stems == before.stems:
+    kept = set(now.words).intersection(before.words)
+    if now.words == before.words or (now.stems == before.stems and len(now.words) - len(kept) > 1):  # only inflected
         return False
     if len(now.words) == len(before.words) >= 4 * sum(map(ne, now.words, before.words)):
         return True
-    kept = set(now.words).intersection(before.words)
     frame = _frame(now.words, kept)
     return None in frame and frame == _frame(before.words, kept)
 

@@ -24,8 +24,13 @@ class Call(Struct, array_like=True):
 
     @property
     def content(self) -> int:
+        """How many different words its result holds."""
         details = self.result.details
         return len(self.result.words) if details is None else details.content
+
+    def got(self, ends: int, middle: int, ok: bool) -> bool:
+        """Was its result the very text that has these hashes?"""
+        return self.result.ends == ends and self.result.middle == middle and self.ok == ok
 
     def is_same_call(self, other: "Call") -> bool:
         return self.tool == other.tool and self.arguments.key == other.arguments.key

@@ -7,6 +7,7 @@ from runguard.engine.signals.calls import Call
 from runguard.engine.signals.clauses import clauses_of, tokens_of
 from runguard.engine.signals.recent import Recent
 from runguard.engine.signals.results import LENGTHY, SUBSTANTIAL, cut
+from runguard.engine.signals.text import overlap
 from runguard.engine.signals.twins import FEW_CLAUSES, Comparison
 
 SHORT = 240
@@ -94,5 +95,5 @@ def _cousins(call: Call, earlier: list[Call]) -> list[Call]:
     if not call.ok or not call.arguments.is_brief:
         return []
     mine = call.result.clauses
-    sharing = (old for old in earlier if old.ok and 3 * len(mine & old.result.clauses) >= len(mine))
+    sharing = (old for old in earlier if old.ok and overlap(mine, old.result.clauses) >= 1 / 3)
     return [old for old in islice(sharing, TWINS) if old.content >= SUBSTANTIAL]

@@ -6,13 +6,14 @@ from msgspec.structs import replace
 from runguard.config.loop_fields import LOOKBACK
 from runguard.engine.signals.arguments import Arguments, similarity
 from runguard.engine.signals.calls import Call
+from runguard.engine.signals.change import SIMILAR, Change
 from runguard.engine.signals.novelty import SLIGHT, News, news_in
-from runguard.engine.signals.outcomes import SIMILAR, Change, outcome_of
+from runguard.engine.signals.outcomes import outcome_of
 from runguard.engine.signals.recent import Recent
-from runguard.engine.signals.results import Result, cut
+from runguard.engine.signals.results import SUBSTANTIAL, Result, cut
 from runguard.engine.signals.text import digest, overlap
 from runguard.engine.signals.tool_scores import ToolScores
-from runguard.engine.signals.work_lists import Brief
+from runguard.engine.signals.work_lists import Brief, Given
 from runguard.engine.steps import Step
 
 
@@ -29,69 +30,50 @@ class ToolMemory(Struct):
             if step.text and step.type != "model":
                 self.brief.hear(step.text)
             return None
-        call, news = self._read(step, index)
-        scores = self._score(call, news)
-        call.outcome = scores.outcome
-        self.calls.insert(0, call)
-        del self.calls[LOOKBACK:]
-        return scores
-
-    def _read(self, step: Step, index: int) -> tuple[Call, News]:
-        text, earlier = step.result or "", self.calls
+        earlier, text = self.calls, step.result or ""
+        tool, arguments = digest(f"{step.agent}\0{step.name}"), Arguments.of(step.args)
         ends, middle = cut(text)
         key = digest(ends)
-        copies = [old for old in earlier if old.result.ends == key and old.result.middle == middle]
-        call = Call(
-            index=index,
-            number=earlier[0].number + 1 if earlier else 0,
-            at=step.at,
-            tool=digest(f"{step.agent}\0{step.name}"),
-            ok=step.ok,
-            arguments=Arguments.of(step.args),
-            result=replace(copies[0].result) if copies else Result.skim(ends, key, middle),
-        )
-        last = next(filter(call.is_same_call, earlier), None) if copies else None
-        if last is not None and last.result.ends == key and last.result.middle == middle and last.ok == call.ok:
-            return call, News(0.0, [last])
-        return call, news_in(text, ends, call, earlier, self.seen, self.brief.goals)
-
-    def _score(self, call: Call, news: News) -> ToolScores:
-        scores = ToolScores(
-            novelty=round(max(news.novelty, 0.01), 2) if news.novelty else 0.0, across=self._across(call)
-        )
-        if twin := next(filter(call.is_same_call, news.twins), None):
-            scores.outcome, scores.like, scores.similarity = "repeat", twin.index, 1.0
-            return scores
-        peers = [old for old in self.calls if old.tool == call.tool]
-        key = call.arguments.key
-        same_call = next((old for old in peers if old.arguments.key == key), None)
-        kin = self._kin(call, news)
-        if same_call and (news.novelty or not kin or same_call is peers[0]):
-            scores.like, scores.similarity = same_call.index, 1.0
-        elif kin:
-            alike = similarity(call.arguments, [old.arguments for old in kin])
-            follows_on = kin[0] is self.calls[0] or scores.across >= SIMILAR
-            change = Change.of(call, kin[0], peers, alike, follows_on)
-            scores.outcome, call.swapped = outcome_of(change, news, self.brief, self.calls), change.only_swaps
-            if news.quotes and scores.outcome == "item":
-                scores.novelty = SLIGHT
-            scores.like, scores.similarity = kin[0].index, round(alike, 2)
-        elif peers:
-            scores.like, scores.similarity = (
-                peers[0].index,
-                round(overlap(call.arguments.words, peers[0].arguments.words), 2),
-            )
+        same_call = next((old for old in earlier if old.arguments.key == arguments.key and old.tool == tool), None)
+        number = earlier[0].number + 1 if earlier else 0
+        if same_call is not None and same_call.got(key, middle, step.ok):
+            call = Call(index, number, step.at, tool, step.ok, arguments, replace(same_call.result))
+            news = News(0.0, [same_call])
+        else:
+            call = Call(index, number, step.at, tool, step.ok, arguments, Result.skim(ends, key, middle))
+            news = news_in(text, ends, call, earlier, self.seen, self.brief.goals)
+        scores = self._score(call, same_call, news)
+        call.outcome = scores.outcome
+        earlier.insert(0, call)
+        del earlier[LOOKBACK:]
         return scores
 
-    def _kin(self, call: Call, news: News) -> list[Call]:
-        """The latest calls with this result or nearly: the same tool's, if it has any."""
-        kin = news.twins
-        if not kin and not news.cousins:
-            return kin
-        if news.cousins:
-            indexes = {old.index for old in news.twins + news.cousins}
-            kin = [old for old in self.calls if old.index in indexes]
-        return [old for old in kin if old.tool == call.tool] or kin
+    def _score(self, call: Call, same_call: Call | None, news: News) -> ToolScores:
+        scores = ToolScores(novelty=news.novelty and round(max(news.novelty, 0.01), 2), across=self._across(call))
+        if twin := same_call and next(filter(call.is_same_call, news.twins), None):
+            scores.outcome, scores.like, scores.similarity = "repeat", twin.index, 1.0
+        elif same_call is not None and (not news.twins or same_call.index > news.twins[0].index):
+            scores.like, scores.similarity = same_call.index, 1.0
+        elif news.twins or news.cousins:
+            self._score_change(call, news, scores)
+        elif last := next((old for old in self.calls if old.tool == call.tool), None):
+            scores.like, scores.similarity = last.index, round(overlap(call.arguments.words, last.arguments.words), 2)
+        return scores
+
+    def _score_change(self, call: Call, news: News, scores: ToolScores) -> None:
+        """A changed call got a known result."""
+        indexes = {old.index for old in news.twins + news.cousins}
+        kin = [old for old in self.calls if old.index in indexes]
+        kin = [old for old in kin if old.tool == call.tool] or kin
+        alike = similarity(call.arguments, [old.arguments for old in kin])
+        change = Change.of(call, kin[0], alike, follows_on=kin[0] is self.calls[0] or scores.across >= SIMILAR)
+        scores.outcome = outcome_of(change, news, Given(self.brief, self.calls))
+        call.swapped = change.only_swaps
+        if scores.outcome == "item" and news.quotes:
+            scores.novelty = SLIGHT
+        if alike and scores.fruitless and change.changes_a_phrase and call.content >= SUBSTANTIAL:
+            alike = (1 + alike) / 2  # the same answer says as much about two questions as their words do
+        scores.like, scores.similarity = kin[0].index, round(alike, 2)
 
     def _across(self, call: Call) -> float:
         if not self.calls or self.calls[0].tool == call.tool:

@@ -16,18 +16,15 @@ class Comparison(NamedTuple):
     details: Details
     own_words: set[int]
     numbers: set[int]
+    """Its words that are neither noise nor quoted: those without digits, and those with."""
     previous: Call
+    """The call just before it, in whose result a counter would have stood one lower."""
     goals: list[float]
 
     def quotes(self, old: Call) -> bool:
         """Do the results differ in something that the calls differ in?"""
-        now, before = self.call.arguments, old.arguments
-        if now.key == before.key:
-            return False
-        if not (now.words - before.words) & self.call.result.words <= old.result.words:
-            return True
-        figures = set(self.details.figures).difference(old.result.details.figures if old.result.details else ())
-        return bool(figures.intersection(now.figures).difference(before.figures))
+        added = self.call.arguments.words - old.arguments.words
+        return not added & self.call.result.words <= old.result.words
 
     def has_wording_of(self, old: Call) -> bool:
         now, before = self.call.result, old.result
@@ -37,19 +34,14 @@ class Comparison(NamedTuple):
             return False
         quoted = (self.call.arguments.words & now.words) - before.words
         quoted |= (old.arguments.words & before.words) - now.words
-        if not quoted or self.call.is_same_call(old):
-            if before.details is None:
-                return now.clauses == before.clauses or (
-                    self.own_words <= before.words and abs(now.length - before.length) <= 3
-                )
+        if self.call.is_same_call(old):
+            quoted.clear()
+        if not quoted and before.details is not None:  # the layouts differ, which is nothing only to a list of hits
             return now.clauses == before.clauses and self.details.content >= SUBSTANTIAL and not self.details.is_drawn
-        cut_short = not self.call.ok and len(self.own_words) >= 8  # an error may quote half a word
-        if len(self.own_words - before.words) > cut_short:
-            return now.clauses == before.clauses
-        return (
-            abs(now.length - before.length)
-            <= 2 * len(quoted) + len(self.call.arguments.words ^ old.arguments.words) // 2
-        )
+        cut_short = bool(quoted) and not self.call.ok and len(self.own_words) >= 8  # an error may quote half a word
+        adds_nothing = len(self.own_words - before.words) <= cut_short
+        drops_nothing = abs(now.length - before.length) <= 2 * len(quoted) + 3
+        return now.clauses == before.clauses or (adds_nothing and drops_nothing)
 
     def new_figures(self, old: Call) -> int:
         """How many numbers are news, beside a result in the same words."""

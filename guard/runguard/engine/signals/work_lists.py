@@ -1,16 +1,17 @@
-"""Whether a call takes the next item of a list that the agent was given."""
+"""Whether a call's words came from the user or from a result, as the items of a list do."""
+
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from runguard.engine.signals.arguments import Field
 from runguard.engine.signals.calls import Call
+from runguard.engine.signals.change import Change
 from runguard.engine.signals.clauses import tokens_of, words_of
 from runguard.engine.signals.figures import figures_of
 from runguard.engine.signals.recent import Recent
 from runguard.engine.signals.text import sample
 
 GOALS = 16
-ITEM_WORDS = 8
 
 
 class Brief(Struct):
@@ -26,25 +27,38 @@ class Brief(Struct):
         self.goals = figures_of(text)[:GOALS]
 
 
-def takes_next_item(swap: tuple[Field, Field], last: Call, brief: Brief, earlier: list[Call]) -> bool:
-    """Did both the words that came and those that went stand in the brief or in a result?
+class Given(NamedTuple):
+    """What the agent has been told."""
 
-    Only the start of a long list is read, so work that began on a list is taken to stay on it.
-    """
-    now, before = (set(field.words) for field in swap)
-    if len(now - before) > ITEM_WORDS:
+    brief: Brief
+    calls: list[Call]
+    """Latest first."""
+
+    def lists_the_item(self, change: Change) -> bool:
+        """Were both the words that came and those that went supplied?
+
+        Only the ends of a long list are read, so work that began on a list is taken to stay on it.
+        """
+        last = change.last
+        if last.tool != change.call.tool:
+            return False
+        # A reworded question also borrows the user's words.
+        rewording = last.outcome == "same_result" and not last.swapped
+        for now, before in change.swaps:
+            came, went = set(now.words), set(before.words)
+            if last.outcome == "item" or (
+                not (rewording and now.is_text and came & went) and self.supplied(came ^ went)
+            ):
+                return True
         return False
-    if last.outcome == "item":
-        return True
-    if (
-        last.outcome == "same_result" and not last.swapped and swap[0].is_text and now & before
-    ):  # a question also borrows the user's words
-        return False
-    return were_given(now ^ before, brief, earlier)
 
+    def supplied(self, words: set[int]) -> bool:
+        """Did each of these, if there are any, stand in the brief or in a result that was not quoting its call?"""
+        missing = self.brief.words.unknown(words)
+        for old in self.calls:
+            if not missing.isdisjoint(old.result.words):
+                missing -= (missing & old.result.words) - old.arguments.words
+        return bool(words) and not missing
 
-def were_given(words: set[int], brief: Brief, earlier: list[Call]) -> bool:
-    unexplained = brief.words.unknown(words)
-    for old in earlier:
-        unexplained -= (unexplained & old.result.words) - old.arguments.words
-    return not unexplained
+    def unused_words(self, call: Call) -> set[int]:
+        return call.arguments.words.difference(*[old.arguments.words for old in self.calls if old.tool == call.tool])
