@@ -115,6 +115,13 @@ def test_a_batch_of_copies_is_stopped_only_after_the_next_reply():
     assert steer.step <= 13 < stop.step
 
 
+def test_reworded_batches_with_short_answers_are_stopped():
+    wordings = ["Acme {}", "{} of Acme", "Acme {} figures", "latest Acme {}", "{} Acme latest", "Acme figures {}"]
+    answers = {"revenue": "$5M", "staff": "About forty", "founders": "Unknown"}
+    batches = [[call("search", answer, q=w.format(topic)) for topic, answer in answers.items()] for w in wordings]
+    assert stop_of(run_of("Research Acme.", *batches), preset="vercel").reason == "parallel_amplification"
+
+
 def test_a_loop_in_code_after_one_model_step_is_a_spiral():
     calls = [Step(type="tool", name="order", result="packing", at=n + 2, duration=0.5) for n in range(20)]
     steps = [Step(type="model", at=1), *calls]

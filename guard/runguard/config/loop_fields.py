@@ -152,8 +152,8 @@ class LoopFields:
     stall_limit: int = setting(
         7,
         "Wasted replies before stopping",
-        "Model replies that bring nothing new, in any mix, at which the run is stopped. The model is told halfway. "
-        "Progress wears the count down.",
+        "Model replies that bring nothing new, in any mix, at which the run is stopped. The model is told at about "
+        "two fifths of it. Progress wears the count down.",
         group=Reason.NO_PROGRESS,
         unit="replies",
         low=2,

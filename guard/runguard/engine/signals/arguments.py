@@ -11,11 +11,10 @@ from msgspec import Struct
 
 from runguard.engine.signals.clauses import plainly
 from runguard.engine.signals.figures import figures_of
-from runguard.engine.signals.text import digest, overlap, split
+from runguard.engine.signals.text import HASHED, digest, overlap, split
 
 FIELDS = 8
 FIELD_HEAD, FIELD_TAIL = 192, 128
-HASHED = 1 << 18
 FIGURES = 8
 STEM = 5
 """Words that begin with the same five letters count as one: refund, refunds, refunded."""

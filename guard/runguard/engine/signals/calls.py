@@ -12,6 +12,8 @@ class Call(Struct, array_like=True):
     """Its place among the session's steps."""
     number: int
     """Its place among the session's tool calls."""
+    reply: int
+    """The model steps before it, counted."""
     at: float | None
     tool: int
     """A hash of the agent's name and the tool's."""

@@ -13,7 +13,7 @@ class Change(NamedTuple):
     last: Call
     similarity: float
     follows_on: bool
-    """The call just before it got the same result, or put the same question to another tool."""
+    """The call or the batch just before it got this result, or put the same question to another tool."""
     fields: list[tuple[Field, Field]]
     """The arguments that changed, each beside what it was."""
     swaps: list[tuple[Field, Field]]

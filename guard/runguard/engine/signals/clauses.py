@@ -22,14 +22,13 @@ _BREAK_HASH = crc32(BREAK)
 _STAND_INS = bytes(map(_stand_in, range(256)))
 _foreign_breaks = re.compile("[。，、；！？،।]").sub
 _foreign_marks = re.compile("[\xa0-\xbf\u2000-\u206f\u3000-\u303f\uff01-\uff0f\uff1a-\uff20]").sub
-_unspaced = re.compile(f"[{UNSPACED}]+").sub
+_around_unspaced = re.compile(f"([{UNSPACED}])").split
 
 
 def plainly(text: str) -> bytes:
     """Words between spaces, and a clause to a line. In scripts without spaces, each character is a word."""
     if not text.isascii():
-        text = _foreign_marks(" ", _foreign_breaks("\n", text.lower()))
-        text = _unspaced(lambda run: f" {' '.join(run[0])} ", text)
+        text = " ".join(_around_unspaced(_foreign_marks(" ", _foreign_breaks("\n", text.lower()))))
     if "\\" in text:  # text inside JSON
         text = text.replace("\\n", "\n")
     return text.encode("utf-8", "replace").replace(b". ", b"\n").translate(_STAND_INS)

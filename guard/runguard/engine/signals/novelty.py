@@ -6,14 +6,14 @@ from typing import NamedTuple
 from runguard.engine.signals.calls import Call
 from runguard.engine.signals.clauses import clauses_of, tokens_of
 from runguard.engine.signals.recent import Recent
-from runguard.engine.signals.results import LENGTHY, SUBSTANTIAL, cut
-from runguard.engine.signals.text import overlap
+from runguard.engine.signals.results import LENGTHY, SUBSTANTIAL
+from runguard.engine.signals.text import overlap, utf8
 from runguard.engine.signals.twins import FEW_CLAUSES, Comparison
 
 SHORT = 240
 """A result of up to so many characters is read closely even when new, so that its first repeat is known."""
-WIDE = 16_000
-"""How much is read of a long result whose ends look familiar."""
+WIDE = 15_000
+"""A result of up to about so many bytes is read whole when its ends look familiar."""
 CLAUSES_KEPT = 256
 TWINS = 4
 MARGINAL = 0.25
@@ -38,9 +38,9 @@ def news_in(text: str, ends: str, call: Call, earlier: list[Call], seen: Recent,
     unseen = seen.unknown(clauses)
     if unread and 3 * len(unseen) <= 2 * len(clauses):
         unread = all(old.result.middle != result.middle for old in earlier)
-        if unread:
-            ends, rest = cut(text, WIDE)
-            clauses, unread = clauses_of(tokens_of(ends)), bool(rest)
+        if unread and len(text) * len(utf8(ends)) <= WIDE * len(ends):
+            ends, unread = text, False
+            clauses = clauses_of(tokens_of(text))
             unseen = seen.unknown(clauses)
             result.clauses = clauses if len(clauses) <= CLAUSES_KEPT else set(sorted(clauses)[:CLAUSES_KEPT])
     seen.learn(clauses)

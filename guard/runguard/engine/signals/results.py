@@ -8,15 +8,14 @@ from msgspec import Struct
 from runguard.engine.signals.clauses import clauses_of, is_character, plainly, tokens_of, words_of
 from runguard.engine.signals.figures import figures_of
 from runguard.engine.signals.noise import count_noise
-from runguard.engine.signals.text import digest, utf8
+from runguard.engine.signals.text import HASHED, digest, utf8
 
 HEAD, TAIL = 320, 128
-HASHED = 1 << 18
 IDS_AS_CONTENT = 6
 SUBSTANTIAL, LENGTHY = 12, 22
 """The words of content from which a result is an answer rather than a receipt: perhaps, and surely."""
-
 LINE = 40
+"""The bytes from which a line is one of a listing."""
 
 _lines = re.compile(rb"\n|\\n|}").split
 _labels = re.compile(r"""\b\w++(?=\\?["']?[:=])""").findall
@@ -69,22 +68,24 @@ class Result(Struct, array_like=True):
         if not steady.isascii():
             content -= sum(map(is_character, wording)) // 3
         layout = crc32(utf8(steady).translate(None, b"0123456789"))
-        is_drawn = 2 * (plain.count(b" ") + plain.count(b"\n")) > len(plain)
-        is_listing = (
-            SUBSTANTIAL <= content < LENGTHY and sum(len(line) > LINE for line in _lines(utf8(steady[:1000]))) > 1
-        )
+        is_drawn = 2 * len(plain.translate(None, b" \n")) < len(steady)
+        is_listing = SUBSTANTIAL <= content < LENGTHY and _is_listing(steady[:1000])
         self.details = Details(figures, layout, content + len(numbers) // 2, is_drawn, is_listing)
         return own, numbers
 
 
-def cut(text: str, head: int = HEAD) -> tuple[str, int]:
+def _is_listing(text: str) -> bool:
+    return sum(len(line) > LINE for line in _lines(utf8(text))) > 1
+
+
+def cut(text: str) -> tuple[str, int]:
     """The two ends of a text, and a hash of its middle.
 
     The cuts follow the content, so that an id of varying length at either end seldom moves them.
     """
-    if len(text) <= head + 2 * TAIL:
+    if len(text) <= HEAD + 2 * TAIL:
         return text, 0
-    start = _boundary(text, head)
+    start = _boundary(text, HEAD)
     end = _boundary(text, start + (len(text) - start - TAIL // 2) // TAIL * TAIL)
     middle = digest(text[start : min(end, start + HASHED)])
     return f"{text[:start]}\n{text[end:]}", middle + end - start

@@ -6,6 +6,9 @@ from zlib import crc32
 HEAD, TAIL = 768, 512
 """The characters that are read at each end of a long text."""
 
+HASHED = 1 << 18
+"""The characters of a huge text that go into its hash, beside its length."""
+
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words, and Korean few."""
 

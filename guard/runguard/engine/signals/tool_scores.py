@@ -21,7 +21,7 @@ class ToolScores(Struct, kw_only=True, omit_defaults=True):
     novelty: float = 1.0
     """0 to 1: how much of its result was new."""
     similarity: float = 0.0
-    """0 to 1: how much its arguments resemble those of the step `like` and the calls of that kind before it."""
+    """0 to 1: how much its arguments resemble earlier ones. Questions that got one long answer count as closer."""
     like: int | None = None
     """The index of the earlier step that it most resembles: the latest with its arguments, or else its result."""
     across: float = 0.0

@@ -23,11 +23,14 @@ class ToolMemory(Struct):
     seen: Recent = field(default_factory=lambda: Recent(512))
     """The clauses of recent results."""
     brief: Brief = field(default_factory=Brief)
+    replies: int = 0
 
     def assess(self, step: Step, index: int) -> ToolScores | None:
         """Sees every step, and scores the tool calls."""
         if step.type != "tool":
-            if step.text and step.type != "model":
+            if step.type == "model":
+                self.replies += 1
+            elif step.text:
                 self.brief.hear(step.text)
             return None
         earlier, text = self.calls, step.result or ""
@@ -37,10 +40,10 @@ class ToolMemory(Struct):
         same_call = next((old for old in earlier if old.arguments.key == arguments.key and old.tool == tool), None)
         number = earlier[0].number + 1 if earlier else 0
         if same_call is not None and same_call.got(key, middle, step.ok):
-            call = Call(index, number, step.at, tool, step.ok, arguments, replace(same_call.result))
+            call = Call(index, number, self.replies, step.at, tool, step.ok, arguments, replace(same_call.result))
             news = News(0.0, [same_call])
         else:
-            call = Call(index, number, step.at, tool, step.ok, arguments, Result.skim(ends, key, middle))
+            call = Call(index, number, self.replies, step.at, tool, step.ok, arguments, Result.skim(ends, key, middle))
             news = news_in(text, ends, call, earlier, self.seen, self.brief.goals)
         scores = self._score(call, same_call, news)
         call.outcome = scores.outcome
@@ -66,7 +69,8 @@ class ToolMemory(Struct):
         kin = [old for old in self.calls if old.index in indexes]
         kin = [old for old in kin if old.tool == call.tool] or kin
         alike = similarity(call.arguments, [old.arguments for old in kin])
-        change = Change.of(call, kin[0], alike, follows_on=kin[0] is self.calls[0] or scores.across >= SIMILAR)
+        follows_on = kin[0] is self.calls[0] or kin[0].reply == call.reply - 1 or scores.across >= SIMILAR
+        change = Change.of(call, kin[0], alike, follows_on)
         scores.outcome = outcome_of(change, news, Given(self.brief, self.calls))
         call.swapped = change.only_swaps
         if scores.outcome == "item" and news.quotes:
