@@ -1,0 +1,227 @@
+import threading
+import time
+from email.utils import formatdate
+
+import pytest
+from celery import current_app
+
+from alerts.delivery import lanes, leases
+from alerts.housekeeping import give_up_on_old_messages, prune
+from alerts.models import Channel, Delivery
+from tests.alerts.world import texts
+from tests.support.vendors import PagerDuty, Receiver, Reply, SlackBot, Stall
+from tests.support.waiting import eventually
+
+
+def states(world):
+    return [delivery["state"] for delivery in world.listed("deliveries")]
+
+
+def health(world):
+    return world.listed("channels")[0]["health"]
+
+
+def test_a_resolve_waits_for_its_trigger_and_the_backoff_grows(world, pagerduty, signed_in):
+    world.rule(pagerduty)
+    pagerduty.fault = lambda: Reply(503, "Down")
+    world.stop()
+    world.wait(150, step=3)
+
+    times = [request.time for request in pagerduty.requests]
+    assert {request.body["event_action"] for request in pagerduty.requests} == {"trigger"}
+    assert (world.states, times[1] - times[0]) == (["resolved"], 3)
+    assert times[-1] - times[-2] >= 24
+    assert "is failing. HTTP 503: Down" in signed_in.get("/p/acme/trips").text
+
+    pagerduty.fault = lambda: None
+    world.wait(400, step=100)
+    assert (pagerduty.actions, pagerduty.open, health(world)) == (["trigger", "resolve"], {}, "ok")
+
+
+def test_retry_after_may_be_a_date(world, receiver):
+    world.rule(receiver, window_s=3600)
+    receiver.faults.append(Reply(503, headers={"Retry-After": formatdate(time.time() + 600, usegmt=True)}))
+    world.stop()
+    world.wait(599, step=200)
+    assert receiver.messages == []
+    world.wait(1)
+    first, second = (request.headers for request in receiver.requests)
+    assert first["webhook-id"] == second["webhook-id"]
+    assert int(second["webhook-timestamp"]) - int(first["webhook-timestamp"]) == 600
+
+
+def test_a_dead_destination_keeps_its_messages_until_it_is_mended(world, slack, start, signed_in):
+    channel = world.channel(slack)
+    world.rule(channels=[channel])
+    slack.fault = lambda: Reply(410, "channel_is_archived")
+    world.stop()
+    world.settle()
+    assert (len(slack.requests), states(world)) == (1, ["waiting", "waiting"])
+    assert "is dead. HTTP 410: channel_is_archived" in signed_in.get("/p/acme/sessions").text
+
+    mended = start(type(slack))
+    world.call("patch", f"channels/{channel}", {"url": mended.url})
+    world.wait(5)
+
+    assert [text[:8] for text in texts(mended)] == ["Runaways", "Resolved"]
+    assert "is dead" not in signed_in.get("/p/acme/sessions").text
+
+
+def test_a_test_that_gets_through_revives_a_dead_channel(world, chat):
+    channel = world.channel(chat)
+    world.rule(channels=[channel])
+    chat.faults.append(Reply(403))
+    world.stop()
+    assert health(world) == "dead"
+
+    assert world.call("post", f"channels/{channel}/test") == {"delivered": True, "error": None}
+    world.wait(5)
+    assert (len(chat.messages), health(world)) == (2, "ok")
+
+
+def test_a_rejected_message_is_sent_again_as_bare_text_once(world, slack, chat):
+    world.rule(slack, chat, window_s=3600)
+    slack.faults.append(Reply(400, "invalid_blocks"))
+    chat.fault = lambda: Reply(400)
+    world.stop()
+    world.wait(30)
+
+    assert "blocks" not in slack.messages[0]
+    assert ["cardsV2" in request.body for request in chat.requests] == [True, False]
+    assert (states(world), health(world)) == (["delivered", "failed"], "ok")
+
+
+def test_pagerduty_is_never_sent_a_rejected_event_again(world, pagerduty):
+    world.rule(pagerduty, window_s=3600)
+    pagerduty.faults.append(Reply(400, {"status": "invalid event"}))
+    world.stop()
+    world.wait(30)
+    assert (len(pagerduty.requests), states(world), health(world)) == (1, ["failed"], "failing")
+
+
+def test_resending_a_resolved_incidents_trigger_leaves_no_page_open(world, pagerduty):
+    world.rule(pagerduty)
+    world.stop()
+    world.settle()
+
+    world.call("post", f"deliveries/{world.listed('deliveries')[0]['id']}/resend")
+    world.wait(5)
+
+    assert (pagerduty.actions, pagerduty.open) == (["trigger", "resolve"] * 2, {})
+    assert len(world.listed("deliveries")[0]["attempts"]) == 2
+
+
+def test_a_page_is_resolved_with_the_key_that_opened_it(world, pagerduty):
+    channel = world.channel(pagerduty)
+    world.rule(channels=[channel])
+    world.stop()
+
+    world.call("patch", f"channels/{channel}", {"routing_key": "n" * 32})
+    world.settle()
+    assert pagerduty.open == {}
+    world.stop()
+    assert pagerduty.messages[-1]["routing_key"] == "n" * 32
+
+
+def test_a_deleted_channel_resolves_what_it_triggered_and_then_loses_its_secrets(world, pagerduty):
+    channel = world.channel(pagerduty)
+    world.rule(channels=[channel], group_by_agent=True)
+    world.stop()
+
+    world.call("delete", f"channels/{channel}")
+    prune()
+    world.stop("other")
+    world.settle()
+    prune()
+
+    assert (pagerduty.actions, pagerduty.open, world.listed("channels")) == (["trigger", "resolve"], {}, [])
+    assert list(Channel.objects.values_list("sealed_address", "routes__sealed_address")) == [("", "")]
+
+
+def test_a_test_of_pagerduty_is_labelled_and_resolved(world, pagerduty):
+    world.call("post", f"channels/{world.channel(pagerduty)}/test")
+    world.wait(5)
+    assert pagerduty.messages[0]["payload"]["summary"].startswith("Test from RunGuard")
+    assert (pagerduty.actions, pagerduty.open) == (["trigger", "resolve"], {})
+
+
+def test_a_failed_test_says_why_and_is_not_retried(world, receiver):
+    receiver.faults.append(Reply(500, "Out of memory"))
+    answer = world.call("post", f"channels/{world.channel(receiver)}/test")
+    world.wait(60, step=30)
+    assert (answer["error"], len(receiver.requests)) == ("HTTP 500: Out of memory", 1)
+
+
+def test_an_incident_is_one_thread(world, start, chat):
+    bot = start(SlackBot)
+    world.rule(bot, chat)
+    world.stop()
+    world.settle()
+
+    assert [message.get("thread_ts") for message in bot.messages] == [None, "1700000000.000000"]
+    assert [len(thread) for thread in chat.threads.values()] == [2]
+
+
+def test_a_webhook_carries_the_facts_for_programs(world, receiver):
+    world.rule(receiver, severity="critical")
+    world.stop(usd=1.5, session_id="ticket-7")
+    world.settle()
+
+    opened, closed = receiver.messages
+    assert (opened["type"], closed["type"]) == ("incident.triggered", "incident.resolved")
+    expected = {"agent": "support", "reason": "tool_spiral", "session_id": "ticket-7", "stops": 1, "cost_usd": 1.5}
+    assert (expected | {"severity": "critical", "shadow": False}).items() <= opened["data"].items()
+    assert (closed["data"]["key"], closed["data"]["resolution"]) == (opened["data"]["key"], "recovered")
+
+
+def test_a_slow_destination_shows(world, receiver, monkeypatch):
+    monkeypatch.setattr(leases, "SLOW_S", 0.01)
+    receiver.faults.append(Stall(0.05, accept=True))
+    world.rule(receiver)
+    world.stop()
+    assert (states(world), health(world)) == (["delivered"], "slow")
+
+
+def test_after_three_days_a_message_is_given_up_but_can_be_resent(world, receiver):
+    world.rule(receiver, window_s=7 * 86_400, remind_every_s=0)
+    receiver.faults.append(Reply(410))
+    world.stop()
+    world.clock.shift(3 * 86_400 + 1)
+    give_up_on_old_messages()
+    assert states(world) == ["failed"]
+
+    world.call("post", f"deliveries/{Delivery.objects.get().pk}/resend")
+    assert len(receiver.messages) == 1
+
+
+def test_secrets_under_another_key_are_reported_and_can_be_entered_again(world, slack, settings):
+    channel = world.channel(slack)
+    world.rule(channels=[channel])
+    settings.SECRET_KEY = "another" * 10
+    world.stop()
+    assert "RUNGUARD_SECRET_KEY" in world.listed("channels")[0]["problem"]
+
+    world.call("patch", f"channels/{channel}", {"url": slack.url})
+    assert len(slack.messages) == 1
+
+
+@pytest.mark.django_db(transaction=True)
+def test_destinations_that_hang_delay_no_other(world, start, monkeypatch):
+    hanging, well = start(Receiver), start(PagerDuty)
+    release = threading.Event()
+    answer = hanging.answer
+    hanging.answer = lambda request: release.wait(120) and answer(request)
+    world.rule(*[hanging] * 20, well)
+    with monkeypatch.context() as held_back:
+        held_back.setattr("alerts.tasks.send_due", lambda: None)
+        world.stop()
+
+    monkeypatch.setitem(current_app.conf, "CELERY_TASK_ALWAYS_EAGER", False)
+    try:
+        lanes.send_due()
+        eventually(lambda: well.messages)
+        assert hanging.messages == []
+    finally:
+        release.set()
+        eventually(lambda: not any(thread.name == "alert-lane" for thread in threading.enumerate()))
+    assert len(hanging.messages) == 20
