@@ -28,7 +28,7 @@ def message(incident: Incident, event: Event, now: datetime) -> Message:
         links["Session"] = session.get_absolute_url()
     if agent:
         agent.project = project
-        links["Editor"] = agent.get_absolute_url()
+        links["Editor"] = evidence.editor_path(agent)
     data = {
         "id": incident.pk,
         "project": project.slug,
@@ -68,8 +68,8 @@ def evidence_for(incident: Incident) -> Evidence:
     if counts["all"] > len(lines):
         lines.append(f"… and {counts['all'] - len(lines):,} more")
     facts = {"Incidents": f"{counts['all']:,}, of which {counts['open']:,} open"}
-    session = evidence_for(worst[0]).session if worst else None
-    return Evidence(facts, "\n".join(lines), session, {"incidents": counts["all"]})
+    example = evidence_for(worst[0]) if worst else Evidence()
+    return Evidence(facts, "\n".join(lines), example.session, {"incidents": counts["all"]}, example.trip)
 
 
 def storm_summary(members: int) -> str:

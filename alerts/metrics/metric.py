@@ -8,10 +8,11 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from heapq import nlargest
 from typing import Any, NamedTuple, TypeVar
+from urllib.parse import urlencode
 
 from alerts.models import Group, Incident, Rule
 from dashboard.accounts.models import Project
-from dashboard.history.models import Agent, Session
+from dashboard.history.models import Agent, Session, Trip
 from dashboard.pages.formats import duration, number
 from runguard.reasons import Reason
 
@@ -42,6 +43,12 @@ class Evidence:
     example: str = ""
     session: Session | None = None
     data: dict[str, Any] = field(default_factory=dict)
+    trip: Trip | None = None
+
+    def editor_path(self, agent: Agent) -> str:
+        """With a trip, the editor opens at the threshold that was crossed."""
+        query = f"?{urlencode({'field': self.trip.field, 'trip': self.trip.pk})}" if self.trip else ""
+        return agent.get_absolute_url() + query
 
 
 @dataclass

@@ -87,7 +87,7 @@ def stop_evidence(incident: Incident, until: datetime) -> Evidence:
         "Cost of those sessions": money(sessions["usd"]),
     }
     data = {"reason": trip.reason, "stops": totals["stops"], "cost_usd": sessions["usd"], "detail": trip.detail}
-    return Evidence(facts, f"Session {trip.session.external_id}: {trip.detail}", trip.session, data)
+    return Evidence(facts, f"Session {trip.session.external_id}: {trip.detail}", trip.session, data, trip)
 
 
 def _matching(trips: QuerySet[Trip], scope: Rule | Incident) -> QuerySet[Trip]:

@@ -39,7 +39,7 @@ def incident(request: ProjectRequest, pk: int) -> HttpResponse:
     context = {
         "incident": found,
         "evidence": evidence,
-        "agent": evidence.session.agent if evidence.session else None,
+        "editor_path": evidence.session and evidence.editor_path(evidence.session.agent),
         "value": metric.show(found.value),
         "peak": metric.show(found.peak),
         "holds_pause": family.filter(resolved_at=None).exclude(pause="").exists(),

@@ -84,6 +84,7 @@ class Monitoring:
 
 @pytest.fixture
 def monitoring(monkeypatch):
+    """Ask for it before the clock: gRPC cannot start while time stands still."""
     service, server = Monitoring(), grpc.server(ThreadPoolExecutor(1))
     create = grpc.unary_unary_rpc_method_handler(service.create, monitoring_v3.CreateTimeSeriesRequest.deserialize)
     handler = grpc.method_handlers_generic_handler("google.monitoring.v3.MetricService", {"CreateTimeSeries": create})
@@ -100,7 +101,7 @@ def monitoring(monkeypatch):
     server.stop(0).wait()
 
 
-def test_cloud_monitoring_gets_each_stop_once_even_across_an_outage(world, monitoring):
+def test_cloud_monitoring_gets_each_stop_once_even_across_an_outage(monitoring, world):
     world.ingest([tripped(), tripped(), tripped(action="steer"), tripped(shadow=True)])
     world.clock.shift(30)
     tasks.export_to_cloud_monitoring()
