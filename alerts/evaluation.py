@@ -1,6 +1,6 @@
 """Measures a project's rules and moves their incidents along. Any number of processes may do so at once."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
@@ -10,7 +10,6 @@ from alerts.lifecycle import next_state
 from alerts.live import refresh_pages
 from alerts.metrics import METRICS
 from alerts.metrics.metric import Reading, Survey
-from alerts.metrics.stops import stops_received
 from alerts.models import Group, Incident, Rule, Silence, Watch
 from alerts.pausing import pause_agents
 from alerts.watch import locked
@@ -21,7 +20,8 @@ GAP = timedelta(seconds=60)
 """No evaluation for this long means that the server was away. Agents get as long again to report back."""
 OVERTAKEN_WITHIN = timedelta(seconds=30)
 """A later evaluation voids an earlier one. One that seems much later only means that the clock was set back."""
-MOST_MISSED_MOMENTS = 20
+SETTLING = timedelta(seconds=5)
+"""A stop that is dated this long before an evaluation may have been committed after it."""
 NOTHING = Reading(0, [])
 State = Incident.State
 Readings = dict[Rule, dict[Group, Reading]]
@@ -39,40 +39,23 @@ def _evaluate(project: Project) -> bool:
     """False if a rule changed meanwhile. It measures before taking the lock, which on SQLite holds up ingest."""
     seen = Watch.objects.filter(project=project).first() or Watch()
     rules = list(project.alert_rules.filter(enabled=True, deleted_at=None))
-    counting = [rule for rule in rules if rule.metric == Rule.Metric.TRIPS]
     now = timezone.now()
-    missed = _missed_moments(project, counting, seen.evaluated_at, now)
-    rounds = [(moment, _measure(project, counting, moment)) for moment in missed]
-    readings = _measure(project, rules, now)
+    readings = _measure(project, rules, now, seen.evaluated_at)
     with locked(project.pk) as watch:
         if watch.revision != seen.revision:
             return False
         before = watch.evaluated_at
         if before and now < before < now + OVERTAKEN_WITHIN:
             return True
-        for moment, earlier in rounds if before == seen.evaluated_at else ():
-            _Round(project, watch, moment).apply(earlier, rules)
         if before is None or abs(now - before) > GAP:
             watch.unbroken_since = now
-        _Round(project, watch, now).apply(readings, rules)
+        _Round(project, watch, now).apply(readings)
         watch.evaluated_at = now
         watch.save()
     return True
 
 
-def _missed_moments(project: Project, rules: list[Rule], last: datetime | None, now: datetime) -> list[datetime]:
-    """Arrivals that nobody evaluated before they left a window, as when the workers were down."""
-    if not rules:
-        return []
-    last = last or min(rule.counts_from for rule in rules)
-    gone = now - timedelta(seconds=min(rule.window_s for rule in rules))
-    if gone <= last:
-        return []
-    times = list(stops_received(project, last, gone).order_by("received_at").values_list("received_at", flat=True))
-    return times[:: -(len(times) // MOST_MISSED_MOMENTS + 1)][::-1]
-
-
-def _measure(project: Project, rules: list[Rule], now: datetime) -> Readings:
+def _measure(project: Project, rules: list[Rule], now: datetime, last: datetime | None) -> Readings:
     survey = Survey(project, now, rules)
     found = {}
     for rule in rules:
@@ -80,14 +63,12 @@ def _measure(project: Project, rules: list[Rule], now: datetime) -> Readings:
         since = metric.since(rule, now)
         found[rule] = readings = metric.read(rule, survey, since)
         for group in readings if rule.fresh_starts else ():
-            if (start := _start(rule, group, since)) > since:
+            if (start := rule.start_for(group.key, since)) > since:
                 readings[group] = metric.read(rule, survey, start).get(group, NOTHING)
+        if (unseen := last - SETTLING if last else rule.counts_from) < since:
+            for group, missed in metric.missed(rule, survey, unseen).items():
+                readings[group] = max(readings.get(group, NOTHING), missed, key=lambda reading: reading.value)
     return found
-
-
-def _start(rule: Rule, group: Group, since: datetime) -> datetime:
-    """What led to an incident that a person ended must not open the next."""
-    return max(since, datetime.fromtimestamp(rule.fresh_starts.get(group.key, 0), UTC))
 
 
 class _Round:
@@ -95,17 +76,17 @@ class _Round:
 
     def __init__(self, project: Project, watch: Watch, now: datetime) -> None:
         self.project, self.watch, self.now = project, watch, now
-        self.silences = list(Silence.objects.filter(project=project, expires_at__gt=timezone.now()))
+        self.silences = list(Silence.objects.filter(project=project, expires_at__gt=now))
         self.paused = set(project.agents.filter(paused=True).values_list("name", flat=True))
         self.moved: list[Incident] = []
 
-    def apply(self, readings: Readings, rules: list[Rule]) -> None:
-        by_key = {rule.pk: rule for rule in rules}
-        incidents = list(self.project.incidents.filter(resolved_at=None, rule__in=by_key))
+    def apply(self, readings: Readings) -> None:
+        by_key = {rule.pk: rule for rule in readings}
+        incidents = list(self.project.incidents.filter(resolved_at=None))
         known = set()
         for incident in incidents:
             incident.rule = rule = by_key[incident.rule_id]
-            if not incident.is_storm and rule in readings:
+            if not incident.is_storm:
                 known.add((rule.pk, incident.group))
                 self._advance(incident, readings[rule].get(incident.group, NOTHING))
         update_each(self.moved, _MOVING)
@@ -130,7 +111,7 @@ class _Round:
             name=rule.name,
             metric=rule.metric,
             severity=rule.severity,
-            counts_from=_start(rule, group, METRICS[rule.metric].since(rule, self.now)),
+            counts_from=reading.since or rule.start_for(group.key, METRICS[rule.metric].since(rule, self.now)),
             opened_at=self.now,
             **group._asdict(),
         )

@@ -1,10 +1,12 @@
 """One guarded HTTP request: no redirects, no retries, and a deadline for the whole exchange."""
 
+import logging
 import socket
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from http.client import HTTPException
 from urllib.request import getproxies, proxy_bypass
@@ -20,6 +22,11 @@ from alerts.channels.guard import vet
 TIMEOUT_S = 15.0
 ANSWER_BYTES = 16_384
 ADDRESSES_TRIED = 3
+
+# urllib3 logs the URLs that it requests, and ours are secrets.
+_sending = ContextVar("sending", default=False)
+for _name in ("urllib3.connection", "urllib3.connectionpool"):
+    logging.getLogger(_name).addFilter(lambda record: not _sending.get())
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,7 @@ def post(
 ) -> Answer:
     """`by_operator`: the URL is from the server's own settings, so it may be private."""
     headers = {"Content-Type": "application/json; charset=utf-8", "User-Agent": "RunGuard", **(headers or {})}
-    with network_errors():
+    with on_the_network():
         parts, hosts = vet(url, vendor_hosts, by_operator)
         deadline = time.monotonic() + TIMEOUT_S
         *others, last = hosts[:ADDRESSES_TRIED]
@@ -65,7 +72,9 @@ def post(
 
 
 @contextmanager
-def network_errors() -> Iterator[None]:
+def on_the_network() -> Iterator[None]:
+    """Turns its errors into `TryLater`, and keeps its URLs out of the log."""
+    _sending.set(True)
     try:
         yield
     except (OSError, HTTPError, HTTPException) as error:
@@ -75,6 +84,8 @@ def network_errors() -> Iterator[None]:
         if isinstance(cause, TimeoutError) or isinstance(error, TimeoutError):
             raise TryLater(f"No answer within {TIMEOUT_S:g} s.") from None
         raise TryLater(f"Could not reach the destination: {cause}") from None
+    finally:
+        _sending.set(False)
 
 
 def _exchange(url: Url, host: str, body: bytes, headers: dict[str, str], deadline: float, connect_s: float) -> Answer:

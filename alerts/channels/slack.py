@@ -68,7 +68,7 @@ class Slack(Kind):
     def send(self, address: Address, envelope: Envelope) -> str | None:
         body = _body(envelope)
         options: dict[str, Any] = {"timeout": outbound.TIMEOUT_S, "retry_handlers": [], "logger": _SILENT}
-        with outbound.network_errors():
+        with outbound.on_the_network():
             url = vet(*_endpoint(address))[0].url
             if address.token:
                 return _post_as_bot(WebClient(address.token, url, **options), address.conversation, body, envelope)

@@ -33,6 +33,8 @@ class Part(NamedTuple):
 class Reading(NamedTuple):
     value: float
     parts: list[Part]
+    since: datetime | None = None
+    """Where it is of an earlier window than the present one."""
 
 
 @dataclass
@@ -87,6 +89,10 @@ class Metric(ABC):
     @abstractmethod
     def read(self, rule: Rule, survey: Survey, since: datetime) -> dict[Group, Reading]:
         """The value of each group, from what happened after `since`."""
+
+    def missed(self, rule: Rule, survey: Survey, since: datetime) -> dict[Group, Reading]:
+        """Each group's worst window after `since`, when nobody was evaluating."""
+        return {}
 
     @abstractmethod
     def history(self, rule: Rule, start: datetime, end: datetime) -> History:

@@ -1,5 +1,6 @@
 """Stops in a window."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -40,6 +41,14 @@ class Stops(Metric):
     def _starts(self, survey: Survey) -> tuple[datetime, Counter[datetime]]:
         starts = Counter(self.since(rule, survey.now) for rule in survey.rules if rule.metric == Rule.Metric.TRIPS)
         return min(starts), starts
+
+    def missed(self, rule: Rule, survey: Survey, since: datetime) -> dict[Group, Reading]:
+        groups = defaultdict(list)
+        for stop in _of(rule, survey.once(_arrivals, since)):
+            group = metric.group_of(rule, stop.part.agent, stop.part.reason, stop.part.shadow)
+            if group and stop.first >= rule.start_for(group.key, rule.counts_from):
+                groups[group].append(stop)
+        return {group: _busiest(stops, timedelta(seconds=rule.window_s)) for group, stops in groups.items()}
 
     def history(self, rule: Rule, start: datetime, end: datetime) -> History:
         trips = _matching(Trip.objects.filter(project=rule.project, action="stop"), rule)
@@ -107,6 +116,24 @@ def _tallies(survey: Survey, since: datetime, agent: str) -> dict[str, list[Tall
     for name, reason, shadow, count, first, last in rows.annotate(Count("pk"), Min("received_at"), Max("received_at")):
         found[name].append(Tally(Part(name, count, reason, shadow), first, last))
     return dict(found)
+
+
+def _arrivals(survey: Survey, since: datetime) -> dict[str, list[Tally]]:
+    """Each stop by itself, by agent."""
+    rows = stops_received(survey.project, since, survey.now).values_list(
+        "agent__name", "reason", "shadow", "received_at"
+    )
+    found = defaultdict(list)
+    for name, reason, shadow, at in rows:
+        found[name].append(Tally(Part(name, 1, reason, shadow), at, at))
+    return dict(found)
+
+
+def _busiest(stops: list[Tally], window: timedelta) -> Reading:
+    stops.sort(key=lambda stop: stop.first)
+    times = [stop.first for stop in stops]
+    count, start = max((bisect_right(times, time + window) - at, at) for at, time in enumerate(times))
+    return Reading(count, [stop.part for stop in stops[start : start + count]], times[start])
 
 
 def _of(rule: Rule, tallies: dict[str, list[Tally]]) -> list[Tally]:

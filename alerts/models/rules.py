@@ -1,6 +1,7 @@
 """What to watch for, and whom to tell."""
 
 import math
+from datetime import UTC, datetime
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -118,6 +119,11 @@ class Rule(models.Model):
     def scope(self) -> tuple[object, ...]:
         """A change to any of these makes the rule's open incidents meaningless."""
         return self.metric, self.agent, self.reason, self.per_agent, self.group_by_reason, self.shadow
+
+    def start_for(self, group_key: str, since: datetime) -> datetime:
+        """What led to an incident that a person ended must not open the next."""
+        fresh = self.fresh_starts.get(group_key)
+        return max(since, datetime.fromtimestamp(fresh, UTC)) if fresh else since
 
     def level(self, firing: bool) -> float:
         """What the value must exceed to open an incident, or to keep one firing."""

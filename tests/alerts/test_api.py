@@ -133,15 +133,18 @@ def test_incidents_can_be_filtered_and_explained(world):
 )
 def test_the_preview_agrees_with_what_really_fired(world, fields):
     world.rule(**fields)
-    busy = {
-        0: [tripped("a")],
-        1: [tripped("a", usd=4), healthy("b", 2)],
-        2: [tripped("b")],
-        12: [healthy("a"), healthy("a")],
-        14: [tripped("b"), tripped("b", usd=6), tripped("b"), tripped("a")],
-    }
+
+    def busy():
+        return {
+            0: [tripped("a")],
+            1: [tripped("a", usd=4), healthy("b", 2)],
+            2: [tripped("b")],
+            12: [healthy("a"), healthy("a")],
+            14: [tripped("b"), tripped("b", usd=6), tripped("b"), tripped("a")],
+        }
+
     for minute in range(19):
-        world.ingest(busy.get(minute, []))
+        world.ingest(busy().get(minute, []))
         world.wait(60, step=30)
 
     fired = world.listed("incidents")

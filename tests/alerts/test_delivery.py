@@ -120,6 +120,7 @@ def test_a_page_is_resolved_with_the_key_that_opened_it(world, pagerduty):
     world.settle()
     assert pagerduty.open == {}
     world.stop()
+    world.wait(5)
     assert pagerduty.messages[-1]["routing_key"] == "n" * 32
 
 

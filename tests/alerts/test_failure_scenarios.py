@@ -115,9 +115,8 @@ def test_06_a_value_that_hovers_at_the_threshold_is_one_incident(world, pagerdut
     seen = set()
     for _ in range(8):  # two stops are in the window for 20 s of every 40
         world.stop()
-        world.wait(25)
         seen.update(world.states)
-        world.wait(15)
+        world.wait(40, step=10)
         seen.update(world.states)
 
     assert seen == {"firing", "recovering"}
@@ -156,16 +155,18 @@ def test_08_late_batches_leave_no_gap(world, pagerduty):
     assert (world.states, pagerduty.actions) == (["firing"], ["trigger"])
 
 
-def test_08_a_stop_that_left_its_window_while_the_workers_were_down_still_alerts(world, pagerduty, monkeypatch):
-    world.rule(pagerduty)
-    world.clock.shift(10)
+def test_08_stops_that_left_their_window_while_the_workers_were_down_still_alert(world, pagerduty, monkeypatch):
+    world.rule(pagerduty, threshold=1, group_by_agent=True)
     monkeypatch.setattr(trips_stored, "receivers", [])
-    world.stop()
+    for agent in ("slow", "burst", "burst", "slow"):
+        world.clock.shift(30)
+        world.stop(agent)
 
     world.wait(3600, step=3600)
     world.settle()
 
-    assert pagerduty.actions == ["trigger", "resolve"]
+    assert (world.incident["agent"], pagerduty.actions) == ("burst", ["trigger", "resolve"])
+    assert pagerduty.messages[0]["payload"]["custom_details"]["How often"] == "2 stops in 2 sessions"
 
 
 def test_09_oversize_text_is_cut_to_each_services_limits(world, slack, pagerduty, chat, receiver):

@@ -44,7 +44,7 @@ def active_parts(body, own_links):
     """What a service would make a mention or a link of, apart from our own markup."""
     for text in strings(body):
         for link in own_links:
-            text = re.sub(rf"^<{re.escape(link)}\|\w+>$|^{re.escape(link)}$", "", text)
+            text = re.sub(rf"^<{re.escape(html.escape(link))}\|\w+>$|^{re.escape(link)}$", "", text)
         yield from ACTIVE.findall(text.replace("<br>", ""))
 
 
