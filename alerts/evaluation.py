@@ -82,7 +82,7 @@ class _Round:
 
     def apply(self, readings: Readings) -> None:
         by_key = {rule.pk: rule for rule in readings}
-        incidents = list(self.project.incidents.filter(resolved_at=None))
+        incidents = list(self.project.incidents.filter(resolved_at=None, rule__in=by_key))
         known = set()
         for incident in incidents:
             incident.rule = rule = by_key[incident.rule_id]

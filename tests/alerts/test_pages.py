@@ -1,0 +1,165 @@
+import re
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from playwright.sync_api import expect
+
+from alerts.models import Rule, Silence
+from benchmarks.ingest import body
+from tests.support.browser import assert_accessible, assert_fits, browse, sign_in, wait_until_live
+from tests.support.server import Server
+from tests.support.stops import tripped
+from tests.support.vendors import Reply, Slack
+from tests.support.waiting import eventually
+
+ALERTS = "/p/acme/alerts"
+FORM = {
+    "name": "Runaways",
+    "enabled": "on",
+    "metric": "trips",
+    "threshold": "2",
+    "window_s": "300",
+    "shadow": "announce",
+    "severity": "error",
+    "for_s": "0",
+    "keep_firing_s": "60",
+    "remind_every_s": "0",
+}
+
+
+def test_a_rule_from_the_api_can_be_edited_and_drops_what_its_new_metric_does_not_use(world, signed_in):
+    rule = world.rule(window_s=47, reason="tool_spiral", group_by_reason=True)
+    changes = {"window_s": "47", "metric": "spend", "reason": "tool_spiral", "group_by_reason": "on"}
+
+    assert signed_in.post(f"{ALERTS}/rules/{rule}", FORM | changes).status_code == 302
+    assert Rule.objects.values_list("metric", "window_s", "reason", "group_by_reason").get() == ("spend", 47, "", False)
+
+
+@pytest.mark.parametrize(
+    ("changes", "problem"),
+    [({"pause_agent": "on"}, "must name an agent"), ({"threshold": ""}, "required"), ({"metric": "x"}, "valid choice")],
+)
+def test_the_form_and_its_preview_name_what_is_wrong(world, signed_in, changes, problem):
+    assert problem in signed_in.post(f"{ALERTS}/rules/new", FORM | changes).text
+    assert problem in signed_in.get(f"{ALERTS}/rules/new/preview", FORM | changes).text
+    assert not Rule.objects.exists()
+
+
+def test_a_refused_channels_secret_is_not_sent_back(world, signed_in, settings):
+    settings.ALLOW_PRIVATE_DESTINATIONS = False
+    page = signed_in.post(f"{ALERTS}/channels/new?kind=slack", {"name": "Ops", "url": "https://hooks.test/s3cr3t"}).text
+    assert "must start with https://hooks.slack.com/" in page
+    assert "s3cr3t" not in page
+
+
+def test_a_webhooks_secret_is_shown_once_and_blank_fields_keep_it(world, signed_in, receiver):
+    page = signed_in.post(f"{ALERTS}/channels/new?kind=webhook", {"name": "Ops", "url": receiver.url}).text
+    receiver.signing_secret = re.search(r"whsec_[^<]+", page)[0]
+    path = f"{ALERTS}/channels/{world.listed('channels')[0]['id']}"
+
+    signed_in.post(path, {"name": "Renamed", "url": "", "signing_secret": ""})
+    page = signed_in.post(f"{path}/test", {"stay": ""}, follow=True).text
+
+    assert "Renamed took the test message" in page
+    assert "whsec_" not in page
+
+
+def test_each_button_does_its_job(world, signed_in, receiver):
+    rule = world.rule(receiver, agent="support", pause_agent=True)
+    world.stop()
+    incident, channel = f"{ALERTS}/incidents/{world.incident['id']}", world.listed("channels")[0]["id"]
+
+    assert "resume that to end it" in signed_in.post(f"{incident}/act", {"do": "resolve"}, follow=True).text
+    signed_in.post(f"{incident}/act", {"do": "resume"})
+    signed_in.post(f"{ALERTS}/deliveries/{world.listed('deliveries')[0]['id']}/resend")
+    world.wait(5)
+    signed_in.post(f"{ALERTS}/silences", {"rule": rule, "duration_s": 3600})
+    signed_in.post(f"{ALERTS}/silences/{Silence.objects.get().pk}/end")
+    signed_in.post(f"{ALERTS}/rules/{rule}/delete")
+    signed_in.post(f"{ALERTS}/channels/{channel}/delete")
+
+    assert [message["type"] for message in receiver.messages] == ["incident.triggered"] * 2 + ["incident.resolved"]
+    assert (world.project.agents.get().paused, Silence.objects.get().active()) == (False, False)
+    assert (world.listed("rules"), world.listed("channels")) == ([], [])
+    assert signed_in.get(incident).text.count("(deleted)") == 3
+
+
+def test_another_projects_rows_are_out_of_reach(world, slack, other_project, outsider, client_for):
+    rule = world.rule(slack)
+    world.stop()
+    stranger, channel = client_for(outsider), world.listed("channels")[0]["id"]
+
+    for path in (f"rules/{rule}", f"channels/{channel}", f"incidents/{world.incident['id']}"):
+        assert stranger.get(f"/p/other/alerts/{path}").status_code == 404
+    assert stranger.post(f"/p/other/alerts/deliveries/{world.listed('deliveries')[0]['id']}/resend").status_code == 404
+    assert "valid choice" in stranger.post("/p/other/alerts/rules/new", FORM | {"channels": channel}).text
+
+
+def test_lists_take_as_many_queries_for_many_rows_as_for_few(world, signed_in, receiver):
+    channel = world.channel(receiver)
+
+    def queries():
+        world.rule(channels=[channel, world.channel(receiver)])
+        world.call("post", "silences", {"agent": "other", "duration_s": 9000, "rule": world.rule()})
+        world.stop()
+        world.settle()
+        with CaptureQueriesContext(connection) as captured:
+            for path in ("", "/rules", "/channels", f"/channels/{channel}", "/silences"):
+                assert signed_in.get(ALERTS + path).status_code == 200
+            for name in ("rules", "channels", "incidents", "deliveries", "silences"):
+                world.listed(name)
+        return len(captured)
+
+    assert queries() == queries()
+
+
+def test_in_a_browser_from_a_new_channel_to_an_acknowledged_incident(tmp_path):
+    agent = "<img src=x onerror=alert(1)>" + "w" * 150
+
+    def check(page):
+        assert_accessible(page)
+        assert_fits(page)
+
+    with Server(tmp_path) as server, Slack() as slack, browse(server.url) as page:
+        sign_in(page, server.password)
+        page.goto("/p/default/alerts/channels")
+        page.get_by_role("link", name="Add Slack").click()
+        page.get_by_label("Webhook URL").fill(slack.url)
+        page.get_by_label("Repeated trips").check()
+        page.get_by_role("button", name="Save the channel").click()
+        page.get_by_role("button", name="Send a test").click()
+        expect(page.get_by_text("Slack took the test message")).to_be_visible()
+        check(page)
+
+        page.get_by_role("link", name="Incidents").click()
+        wait_until_live(page)
+        slack.faults.append(Reply(410, "channel_is_archived"))
+        stops = body("writer", 0, [tripped(agent) for _ in range(6)])
+        assert server.request("POST", "/v1/batch", {"Content-Encoding": "gzip"}, body=stops).status == 200
+        expect(page.locator("#alert-banner")).to_contain_text("channel_is_archived")
+        check(page)
+
+        page.get_by_role("link", name=f"Repeated trips: {agent}").click()
+        check(page)
+        page.get_by_role("button", name="Try now").click()
+        page.get_by_role("button", name="Acknowledge").click()
+        eventually(lambda: len(slack.messages) == 3)
+        expect(page.locator("#alert-banner")).to_be_hidden()
+
+        page.get_by_role("link", name="Silence").click()
+        page.get_by_role("button", name="Start the silence").click()
+        expect(page.get_by_text(f"Repeated trips, {agent}, tool_spiral")).to_be_visible()
+        check(page)
+
+        page.get_by_role("link", name="Rules").click()
+        check(page)
+        page.get_by_role("link", name="Repeated trips").click()
+        expect(page.locator("#preview")).to_contain_text("1 incident")
+        check(page)
+        page.get_by_label("Threshold (stops)").fill("6")
+        expect(page.locator("#preview")).to_contain_text("It would not have fired")
+        page.get_by_label("Watch for").select_option("silent")
+        expect(page.locator("#id_threshold")).to_be_hidden()
+        page.get_by_role("button", name="Save the rule").click()
+        expect(page.get_by_text("No step for 1 h")).to_be_visible()
