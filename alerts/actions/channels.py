@@ -29,9 +29,7 @@ def save_channel(
     service, address = channel.service, Address()
     with suppress(DestinationDead):
         address = unseal(channel.sealed_address)
-    changes = {name: given[name] for name in Address.__struct_fields__ if given.get(name)}
-    if foreign := [name for name in changes if name not in service.fields]:
-        raise ValidationError(dict.fromkeys(foreign, f"A {service.title} channel has no use for this."))
+    changes = {name: given[name] for name in service.fields if given.get(name)}
     address = service.edited(address, changes)
     made = new_signing_secret() if "signing_secret" in service.fields and not address.signing_secret else None
     address = replace(address, signing_secret=made or address.signing_secret)
@@ -58,8 +56,12 @@ def remove_channel(channel: Channel, author: object) -> None:
     with writing():
         Channel.objects.filter(pk=channel.pk).update(removed_at=now)
         channel.rules.clear()
-        never_tried = outbox.waiting().filter(channel=channel, event="trigger", attempts=None)
-        Route.objects.filter(deliveries__in=never_tried).delete()
+        waiting = outbox.waiting().filter(channel=channel)
+        untold = waiting.filter(event="trigger")
+        if channel.service.pages:  # an attempt that timed out may still have opened a page
+            untold = untold.filter(attempts=None)
+        Route.objects.filter(deliveries__in=untold).delete()
+        waiting.exclude(event="resolve").update(state=Delivery.State.FAILED, finished_at=now, lease=None)
         _note(channel, author, "delete")
 
 

@@ -12,6 +12,7 @@ from alerts.watch import locked
 from dashboard.accounts.audit import audit
 from dashboard.control.config import resume
 from dashboard.database import writing
+from dashboard.history.agents import lock_agents
 
 LONGEST_SILENCE_S = 30 * 86_400
 
@@ -41,7 +42,7 @@ def resolve(incident: Incident, author: object, *, resuming: bool = False) -> No
         holding = family.exclude(pause="").values_list("agent", flat=True)
         if bool(holding) != resuming:
             raise Refused("It has paused an agent: resume that to end it." if holding else "It has paused no agent.")
-        for agent in incident.project.agents.filter(name__in=list(holding)).order_by("pk"):
+        for agent in lock_agents(incident.project.agents.filter(name__in=list(holding)).values_list("pk", flat=True)):
             resume(agent, author)
         now = timezone.now()
         for each in family.order_by("is_storm"):

@@ -25,8 +25,9 @@ class Address(Struct, kw_only=True, omit_defaults=True, frozen=True):
         """The text, short and without this address's secrets: libraries and servers both quote URLs in errors."""
         url = urlsplit(self.url)
         parts = {url.path, url.query, *re.split("[/&=]", f"{url.path}/{url.query}")}
-        secrets = {self.routing_key, self.token, self.signing_secret, *parts, *map(unquote, parts), *map(quote, parts)}
-        secrets = {secret for secret in secrets if len(secret) >= SHORTEST_SECRET} | {self.url}
+        spellings = {*parts, *map(unquote, parts), *map(quote, parts)}
+        secrets = {part for part in spellings if len(part) >= SHORTEST_SECRET}
+        secrets |= {self.url, self.routing_key, self.token, self.signing_secret}
         for secret in sorted(filter(None, secrets), key=len, reverse=True):
             text = text.replace(secret, "[hidden]")
         return " ".join(text.replace("\0", "").split())[:ERROR_CHARS]

@@ -26,9 +26,10 @@ class PagerDuty(Kind):
     pages = True
 
     def check(self, address: Address) -> None:
-        if len(address.routing_key) != 32:
-            raise BadAddress("routing_key", "Give the 32-character integration key of an Events API v2 integration.")
         check_url(_url(address), HOSTS)
+        # A relay or a compatible service has keys of its own.
+        if not address.routing_key or (len(address.routing_key) != 32 and self.describe(address) in HOSTS):
+            raise BadAddress("routing_key", "Give the 32-character integration key of an Events API v2 integration.")
 
     def describe(self, address: Address) -> str:
         return super().describe(Address(url=_url(address)))

@@ -50,7 +50,7 @@ def test_a_bad_rule_is_refused_by_field(world, changes, field):
         ({"kind": "webhook", "url": "https://127.0.0.1:1/s3cr3t"}, "url"),
         ({"kind": "webhook", "url": f"https://{'a' * 70}.test"}, "url"),
         ({"kind": "webhook", "url": "https://hooks.test", "signing_secret": "s3cr3t"}, "signing_secret"),
-        ({"kind": "webhook", "url": "https://hooks.test", "token": "s3cr3t"}, "token"),
+        ({"kind": "pagerduty", "routing_key": "s3cr3t"}, "routing_key"),
     ],
 )
 def test_a_bad_channel_is_refused_by_field_without_quoting_it(world, settings, body, field):

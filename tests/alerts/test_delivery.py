@@ -226,3 +226,16 @@ def test_destinations_that_hang_delay_no_other(world, start, monkeypatch):
         release.set()
         eventually(lambda: not any(thread.name == "alert-lane" for thread in threading.enumerate()))
     assert len(hanging.messages) == 20
+
+
+def test_a_deleted_channel_is_told_nothing_new(world, receiver, pagerduty):
+    world.rule(receiver, pagerduty)
+    for service in (receiver, pagerduty):
+        service.faults.append(Reply(503))
+    world.stop()
+
+    for channel in world.listed("channels"):
+        world.call("delete", f"channels/{channel['id']}")
+    world.settle()
+
+    assert (receiver.messages, pagerduty.actions) == ([], ["resolve"])

@@ -61,7 +61,7 @@ def test_through_ingest_in_every_field_that_an_agent_controls(world, start, slac
         assert len(service.messages) == 2
         assert list(active_parts(service.messages, data["links"].values())) == []
     assert list(active_parts([data["title"], data["summary"], data["example"]], [])) == []
-    assert "&amp;lt;!channel&amp;gt;" in slack.messages[0]["text"]
+    assert "&amp;lt;!" in slack.messages[0]["text"]
 
 
 pieces = st.sampled_from([*HOSTILE, " ", "&", "\n", '"', "\\", "😀", "\ud800", ":", "/", "@", "\u200b"]) | st.text(

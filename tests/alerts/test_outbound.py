@@ -132,7 +132,7 @@ def test_one_private_address_among_public_ones_is_enough_to_refuse(dns, monkeypa
         guard.check_url("https://hooks.test/x")
 
 
-def test_https_goes_through_the_proxy_that_the_environment_names(dns, start, private_allowed, monkeypatch):
+def test_https_goes_through_the_proxy_that_the_environment_names(dns, private_allowed, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as proxy:
         asked = []
 
