@@ -79,4 +79,9 @@ class TripFilter(Filter):
         agents = Agent.objects.in_bulk({row[0] for row in rows})
         edges = self.period.edges
         trends = figures.trip_series(self._trips(Q(agent__in=agents)), edges, *GROUP)
-        return [TripGroup(agents[row[0]], *row[1:], trend=trends.get(row[:3], [])) for row in rows]
+        return [
+            TripGroup(
+                agents[agent], reason, tool, count, stops, shadows, last_at, trends.get((agent, reason, tool), [])
+            )
+            for agent, reason, tool, count, stops, shadows, last_at in rows
+        ]
