@@ -100,6 +100,13 @@ def counts_in_an_envelope():
     return run_of("Profile the table.", *calls)
 
 
+def one_complaint_after_another():
+    wrong = NAMES[:8]
+    queries = [f"select {', '.join([*map(str.upper, ERRANDS[:n]), *wrong[n:]])}" for n in range(8)]
+    failures = [fail("sql", f"Unknown column {name}", q=q) for name, q in zip(wrong, queries, strict=True)]
+    return run_of("Fix the query.", *failures)
+
+
 def backoff():
     failures = [fail("fetch", "429 Too Many Requests", takes=2**attempt, url="/rates") for attempt in range(7)]
     return run_of("Get the rates.", *failures, call("fetch", "1.17", url="/rates"))
@@ -180,6 +187,7 @@ HEALTHY = {
     "a change in the middle": change_in_the_middle(),
     "write, then check": write_then_check(),
     "edit and check in one batch": edit_and_check_in_one_batch(),
+    "one complaint after another": one_complaint_after_another(),
     "debugging": debugging(),
     "batches of grants": run_of(
         "Let the new staff in.",

@@ -25,7 +25,7 @@ from tests.engine.tool_runs import (
 REPORTS = {"without times": without_times, "without model steps": without_model_steps}
 REPORTS |= {f"with a noisy {shape}": partial(with_noise, shape=shape) for shape in NOISES}
 PATIENT = HEALTHY | NEED_TIMES | NEED_MODEL_STEPS
-WORTH_A_WORD = {"edit and check in one batch", "debugging", "backoff", "a die"}
+WORTH_A_WORD = {"edit and check in one batch", "debugging", "backoff", "a die", "one complaint after another"}
 
 
 @pytest.mark.parametrize("name", STUCK)
@@ -106,6 +106,11 @@ def test_a_user_turn_clears_the_evidence_unless_turns_are_spanned():
     steps = run_of("Where is it?", *turn * 12)
     assert trips(steps) == []
     assert stop_of(steps, across_turns=True).reason == "tool_spiral"
+
+
+def test_a_user_who_comes_back_later_is_patient_even_across_turns():
+    turn = [Step(type="user", text="And now?", duration=600), call("order", "packing", number=88)]
+    assert trips(run_of("Where is it?", *turn * 12), across_turns=True) == []
 
 
 def test_a_batch_of_copies_is_stopped_only_after_the_next_reply():

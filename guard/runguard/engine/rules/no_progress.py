@@ -12,6 +12,7 @@ STEER_AT = 0.39
 """The share of the limit at which the model is told."""
 RECOVERED = 1.0
 LATEST, MOST = 5, 0.65
+"""A narrower rule speaks if it has counted so many of the latest wasted steps, or such a share of the waste."""
 
 
 class NoProgress(Struct):

@@ -12,6 +12,7 @@ RERUNS = 3
 THINKING_S = 5.0
 TOKENS_PER_S = 20
 """What a slow model needs for a reply. Where its time is not reported, so much of a pause is not waiting."""
+TYPING_S = 60.0
 BACKOFF = 1.4
 CLOCK_ERROR_S = 0.001
 
@@ -77,8 +78,10 @@ class Pace(Struct):
         self.batch, self.last_batch = 0, self.batch
 
     def _waited(self, reading: Reading, pause: float) -> float:
-        if reading.type in ("user", "handoff"):
+        if reading.type == "handoff":
             return 0.0
+        if reading.type == "user":
+            return pause - TYPING_S
         if not reading.ok:  # a slow failure is a timeout, unless the pauses grow
             last_pause, self.last_pause = self.last_pause, pause
             if reading.duration is None:

@@ -25,6 +25,7 @@ class Waste(NamedTuple):
 
 NEWS = Waste(keeps=0.6, is_progress=True)
 SLIGHT_NEWS = Waste(keeps=0.9, is_progress=True)
+"""A changed call whose result is hardly new."""
 ITEM = Waste(keeps=0.5, is_progress=True)
 RECEIPT = Waste(keeps=0.6, is_progress=True)
 NOTE = Waste(keeps=0.95, is_progress=True)
@@ -43,6 +44,7 @@ FAIR_FAILURE = Waste(0.5, repeats=True)
 ITEM_FAILURE = Waste(0.25, repeats=True)
 """An error that names the next item of a list."""
 PATIENT_FAILURE = Waste(0.35, repeats=True)
+"""A known error, after a wait."""
 
 SLIGHT, SIMILAR = 0.2, 0.5
 POLL_S, DEAREST_POLL, CHEAPEST_POLL = 2.0, 0.2, 0.04

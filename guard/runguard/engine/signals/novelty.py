@@ -59,6 +59,8 @@ def news_in(text: str, ends: str, call: Call, earlier: list[Call], seen: Recent,
 
 def _compare(comparison: Comparison, earlier: list[Call], share: float) -> News:
     call = comparison.call
+    if share and comparison.is_next_complaint():
+        return News(share)
     is_answer = comparison.details.content >= SUBSTANTIAL
     # Tools that have nothing to do with each other give the same short answers.
     peers = [old for old in earlier if old.ok == call.ok and (old.tool == call.tool or not call.ok or is_answer)]

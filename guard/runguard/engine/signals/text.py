@@ -40,11 +40,6 @@ def split(text: str) -> list[bytes]:
     return list(map(str.encode, found))
 
 
-def words(text: str) -> list[int]:
-    """A hash of each word, in order."""
-    return list(map(crc32, split(text)))
-
-
 def overlap(some: set[int], others: set[int]) -> float:
     """0 to 1: the share of the two sets that they have in common (Dice's coefficient)."""
     return 2 * len(some & others) / (len(some) + len(others)) if some or others else 1.0

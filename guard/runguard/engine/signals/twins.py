@@ -55,6 +55,14 @@ class Comparison(NamedTuple):
             return sum(not 0 < value < 1 for value in changed)
         return len(changed)
 
+    def is_next_complaint(self) -> bool:
+        """Does an error turn to a part that the last call had too? Then the last complaint was met."""
+        call, last = self.call, self.previous
+        if call.ok or last.ok or call.tool != last.tool or call.is_same_call(last):
+            return False
+        named = (call.arguments.words & call.result.words) - last.result.words
+        return bool(named) and named <= last.arguments.words
+
     def _interval(self, old: Call) -> Interval:
         call, previous = self.call, self.previous
         shown = previous.result.details.figures if previous.result.details else []
