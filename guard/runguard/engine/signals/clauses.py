@@ -52,6 +52,7 @@ def words_of(tokens: list[bytes]) -> set[int]:
 
 def clauses_of(tokens: list[bytes]) -> set[int]:
     """Words with a digit in them are left out: ids and figures do not change the wording."""
-    clauses = set(map(crc32, b"".join(filter(bytes.isalpha, tokens)).split(BREAK)))
+    wording = filter(bytes.isalpha, tokens)
+    clauses = set(map(crc32, b"".join(wording).split(BREAK)))
     clauses.discard(0)
     return clauses

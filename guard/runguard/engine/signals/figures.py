@@ -18,7 +18,7 @@ class Interval(NamedTuple):
     """What lies between two results, and so may show in their numbers with nothing having happened."""
 
     seconds: float
-    ticks: set[tuple[float, float]]
+    ticks: set[tuple[float, int]]
     """What a counter of calls would show now, and by how much it would have risen."""
     quoted: set[float]
     """The numbers in the two calls' arguments."""

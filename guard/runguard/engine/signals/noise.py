@@ -15,7 +15,7 @@ _NOISE = re.compile(
       | (?=[a-zA-Z0-9]{{6}})(?:
             [0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4}}){{3}}-[0-9a-fA-F]{{12}}                 # a UUID
           | (?: \d++[a-zA-Z] | [a-zA-Z]++\d++[a-zA-Z] | (?=[0-9a-f]{{8}})[a-f]++\d       # letters and digits shuffled
-              | [a-zA-Z]{{0,24}}?(?:[a-z][A-Z]{{2}}|[A-Z]{{2}}[a-z][A-Z0-9]|[a-z][A-Z][a-z][A-Z])  # or their cases
+              | [a-zA-Z]{{0,24}}?(?:[a-z][A-Z]{{2}}|[A-Z]{{2}}[a-z][A-Z0-9]|(?:[a-z][A-Z]){{3}})  # or their cases
             )[a-zA-Z0-9]*+
         )
       | {_TIMING}{_IS}[\d.]++(?:\ ?{_UNIT}\b)?                                           # a duration, by its label
