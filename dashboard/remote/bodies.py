@@ -66,6 +66,8 @@ def body_of(request: Request, kind: type[Body]) -> Body:
         body = msgspec.convert(json_in(request), kind)
     except msgspec.ValidationError as error:
         raise Refusal(400, "bad_body", f"The body cannot be read: {error}.") from None
+    except UnicodeError:
+        raise Refusal(400, "bad_body", "A field's name, or a step's type, holds half a surrogate pair.") from None
     if depth := request.headers.get(DEPTH_HEADER.lower(), "").strip():
         if not depth.isdecimal() or len(depth) > len(str(DEEPEST)):
             raise Refusal(400, "bad_header", f"{DEPTH_HEADER} must be a whole number from 0.")

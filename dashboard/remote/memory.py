@@ -37,8 +37,6 @@ class Memory(Struct, omit_defaults=True):
     """By request id: the latest."""
     steering: str | None = None
     """The words of the engine's pending steering, which its own state does not hold."""
-    steering_depth: int | None = None
-    """Steering about a job is for its sender, so models deeper than this must not get it."""
 
     def is_open(self, call: OpenCall) -> bool:
         """Is this a check that was sent again?"""

@@ -16,7 +16,7 @@ from runguard.engine.steps import Step
 from runguard.engine.verdicts import Verdict
 from runguard.pricing import price_list
 from runguard.steering import closing_message
-from runguard.values import name_of, storable
+from runguard.values import name_of
 
 
 class StepsEndpoint(Endpoint):
@@ -97,12 +97,15 @@ def _decide(visit: Visit, body: Steps) -> dict[str, Any]:
             replace(visit.attempt(model_next), closing=True)
         )
         closing = closing_message(trip) if owed else None
-    steered = recorder.state.steered if body.next and not trip and _steerable(visit, model_next) else None
+    # Steering waits for the next model call, unless the caller reports none.
+    steerable = model_next or (body.next and not recorder.state.breaker.totals.model_calls.started)
+    steered = recorder.state.steered
+    steer = visit.take_steering(model_next.depth if model_next else None) if steerable and not trip else None
     return {
         "allowed": allowed,
         "trip": trip and {"reason": trip.reason.value, "detail": trip.detail, "field": trip.field},
-        "steer": steered and storable(visit.take_steering() or ""),
-        "steer_reason": steered and steered.reason.value,
+        "steer": steer,
+        "steer_reason": steered.reason.value if steer and steered else None,
         "closing": closing,
         "mode": recorder.policy.config.mode,
         "model_may_run": bool(closing or not trip) if model_next else model_may_run(visit),
@@ -116,14 +119,6 @@ def _admit(visit: Visit, step: Step) -> Verdict | None:
     if trip is None and step.type == "handoff":  # it is over as soon as it is allowed
         visit.observe(step)
     return trip
-
-
-def _steerable(visit: Visit, model_next: Step | None) -> bool:
-    """Steering waits for the next model call, unless the caller reports none."""
-    if model_next is None:
-        return not visit.recorder.state.breaker.totals.model_calls.started
-    deepest = visit.memory.steering_depth
-    return deepest is None or (model_next.depth or 0) <= max(deepest, 0)
 
 
 def _result_chars(visit: Visit, tools: list[str]) -> dict[str, int | None]:

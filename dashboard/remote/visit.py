@@ -12,11 +12,12 @@ from dashboard.history.agents import TooManyAgents, agent_name
 from dashboard.history.models import Agent, EngineState, Session
 from dashboard.ingest.cleaning import clean
 from dashboard.ingest.store import agents_locked, write
+from dashboard.remote import states
 from dashboard.remote.bodies import Caller
 from dashboard.remote.memory import Memory
 from dashboard.remote.models import CallMemory
 from dashboard.remote.sealing import seal, unseal
-from runguard.engine.events import Attempt, Reading
+from runguard.engine.events import Attempt
 from runguard.engine.steps import Step
 from runguard.engine.verdicts import Verdict
 from runguard.journal import Entry
@@ -45,7 +46,7 @@ class Visit:
             agent=agent.name, session_id=name_of(caller.session_id), labels=caller.labels, parent=caller.parent
         )
         dumped, sealed, cost_usd = next(iter(fetch(LOAD, [agent.pk, self.slice.session_id])), (None, None, 0.0))
-        state = (dumped and SessionState.load(dumped)) or SessionState(started=self.now)
+        state = (dumped and states.load(bytes(dumped))) or SessionState(started=self.now)
         self.memory = unseal(sealed, Memory)
 
         ruling = snapshot(agent)
@@ -77,9 +78,12 @@ class Visit:
     def observe(self, step: Step) -> None:
         self.recorder.observe(self._placed(step), self.now)
 
-    def take_steering(self) -> str | None:
-        plain, quoting, self.memory.steering = self.recorder.take_steering(), self.memory.steering, None
-        return plain and (quoting or plain)
+    def take_steering(self, depth: int | None = None) -> str | None:
+        plain = self.recorder.take_steering(depth or self.caller.depth or 0)
+        if plain is None:
+            return None
+        quoting, self.memory.steering = self.memory.steering, None
+        return storable(quoting or plain)
 
     def _placed(self, step: Step) -> Step:
         step.at = max(round(self.now - self.recorder.state.started, 3), 0.0)
@@ -92,8 +96,6 @@ class Visit:
         self._spent_today += cost_in(entry)
         if entry.steering and entry.verdict and not entry.verdict.shadow:
             self.memory.steering = storable(entry.steering)
-            event = entry.event
-            self.memory.steering_depth = event.depth - 1 if isinstance(event, Reading) and event.via == "call" else None
 
 
 @contextmanager
@@ -108,7 +110,7 @@ def visiting(
             raise TooManyAgents
         visit = Visit(agents[name], caller, code)
         yield visit
-        visit.slice.state = visit.recorder.state.dump()
+        visit.slice.state = states.dump(visit.recorder.state)
         clean(visit.slice)
         (session,) = write(project, agents, [visit.slice], "append")
         execute_many(SET_MEMORY, [(session.pk, seal(visit.memory), visit.now + MEMORY_S)])

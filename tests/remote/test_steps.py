@@ -65,3 +65,14 @@ def test_the_callers_config_is_checked_shown_and_overridden_by_the_dashboard(rem
     assert config.layers(agent).code == {"max_turns": 0}
     config.save(project, agent, {"max_turns": 5}, author="test")
     assert remote.steps(next=[MODEL], config={"max_turns": 0}, app_id="configured")["allowed"] == 1
+
+
+def test_steering_about_a_job_reaches_its_sender_and_not_the_sub_agent(remote):
+    job = {"type": "handoff", "via": "call", "agent": "boss", "to": "expert", "depth": 1, "text": "Review the clause"}
+    back = {"type": "handoff", "via": "return", "agent": "expert", "to": "boss", "depth": 0, "text": "It is unclear"}
+    steered = []
+    for _ in range(6):
+        remote.steps(REPLY | {"agent": "boss"}, next=[job])
+        assert remote.steps(next=[MODEL | {"depth": 1}])["steer"] is None
+        steered.append(remote.steps(back, next=[MODEL])["steer_reason"])
+    assert "delegation_loop" in steered

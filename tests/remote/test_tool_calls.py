@@ -7,6 +7,7 @@ from dashboard.control import config, orders
 from dashboard.history.agents import agent_named
 from dashboard.history.journal import recorded
 from dashboard.history.models import Session, Trip
+from dashboard.remote import states
 from runguard.engine.backtest import rejudge
 from tests.remote.conftest import Remote, stored_steps
 
@@ -36,6 +37,13 @@ def test_a_loop_is_steered_and_then_refused(remote, configure, fields):
     assert remote.check()[0] == 409
     assert remote.check(session_id="another")[0] == 200
     assert list(Trip.objects.order_by("pk").values_list("action", "refusals")) == [("steer", 0), ("stop", 2)]
+
+
+def test_another_process_reaches_the_same_verdicts_from_the_stored_state(remote, configure, monkeypatch):
+    monkeypatch.setattr(states, "REMEMBERED", 0)
+    monkeypatch.setattr(states, "_recent", {})
+    configure(spiral_min_repeats=4)
+    assert spiral(remote) == ([4], 7, 409, "tool_spiral")
 
 
 def test_history_is_enough_to_reach_the_same_verdicts(remote):

@@ -104,3 +104,19 @@ def test_ids_may_be_base64_and_a_cut_off_prompt_or_a_cycle_breaks_nothing():
     }
     (trace,) = traces_of(export([encoded, span(3, parent=4), span(4, parent=3)]))
     assert [moment.step.type for moment in timeline([trace])] == ["model"]
+
+
+def test_a_model_span_that_stays_open_over_its_tools_and_sub_agents_comes_first_and_counts():
+    inside = tool(3, parent=2, start=1), agent(4, "expert", parent=2, start=2, end=4), chat(5, 200, parent=4, start=3)
+    found = steps(agent(1, "boss", end=9), chat(2, parent=1, end=8), *inside)
+    assert [step.input_tokens or step.type for step in found] == [100, "tool", "handoff", 200, "handoff"]
+
+
+def bare_tool(number, **details):
+    return span(number, gen_ai__operation__name="execute_tool", gen_ai__tool__name="weather", **details)
+
+
+def test_a_tool_span_without_content_takes_it_from_the_next_prompt():
+    prompt = ASKED + CALLED + ANSWERED
+    call, _ = steps(bare_tool(2, gen_ai__tool__call__id="c1"), chat(3, start=1, gen_ai__input__messages=prompt))
+    assert (call.args, call.result) == ({"city": "Oslo"}, "Rain.")

@@ -49,6 +49,8 @@ def receive(project: Project, spans: list[Span], now: float) -> None:
 
 def judge_settled(now: float) -> None:
     """Judge every trace that had settled by `now`. Projects take turns, so that a busy one delays no other for long."""
+    if not Arrival.objects.exists():
+        return
     projects = list(Project.objects.filter(pk__in=Arrival.objects.values("project").distinct()))
     while projects:
         projects = [project for project in projects if _judge_some(project, now)]

@@ -54,7 +54,14 @@ def judge(moments: list[Moment], start: float, session: Session | None, ruling: 
 def mark(moment: Moment) -> bytes:
     """Half names the step, and half holds what spans that arrive later can change about it."""
     step = moment.step
-    changing = step.agent, step.depth, step.model, step.input_tokens, step.output_tokens, len(step.text or "")
+    changing = (
+        step.agent,
+        step.depth,
+        step.model,
+        step.input_tokens,
+        step.output_tokens,
+        len(step.text or step.result or ""),
+    )
     return _digest(moment.key) + _digest(repr(changing))
 
 

@@ -110,8 +110,8 @@ export interface BreakerConfig {
    */
   failWindowS?: number | undefined;
   /**
-   * Model replies that bring nothing new, in any mix, at which the run is stopped. The model is told halfway.
-   * Progress wears the count down. In replies.
+   * Model replies that bring nothing new, in any mix, at which the run is stopped. The model is told at about two
+   * fifths of it. Progress wears the count down. In replies.
    * @default 7
    */
   stallLimit?: number | undefined;
@@ -408,11 +408,11 @@ export const RULES: Rules = {
   failRateWindow: {"wire": "fail_rate_window", "kind": "integer", "low": 2, "high": 24},
   failWindowS: {"wire": "fail_window_s", "kind": "number", "low": 1, "high": 86400},
   stallLimit: {"wire": "stall_limit", "kind": "integer", "low": 2, "high": 1000},
-  escalationMaxCycles: {"wire": "escalation_max_cycles", "kind": "integer", "low": 1, "high": 1000},
-  delegationWindow: {"wire": "delegation_window", "kind": "integer", "low": 2, "high": 1000},
+  escalationMaxCycles: {"wire": "escalation_max_cycles", "kind": "integer", "low": 1, "high": 100},
+  delegationWindow: {"wire": "delegation_window", "kind": "integer", "low": 2, "high": 100},
   delegationRepetitionThreshold: {"wire": "delegation_repetition_threshold", "kind": "number", "low": 0, "high": 1},
-  maxSelectionCycles: {"wire": "max_selection_cycles", "kind": "integer", "low": 1, "high": 1000},
-  maxProcessCycles: {"wire": "max_process_cycles", "kind": "integer", "low": 1, "high": 1000},
+  maxSelectionCycles: {"wire": "max_selection_cycles", "kind": "integer", "low": 1, "high": 100},
+  maxProcessCycles: {"wire": "max_process_cycles", "kind": "integer", "low": 1, "high": 100},
   maxDepth: {"wire": "max_depth", "kind": "integer", "low": 0, "high": 1000},
   maxOpenSubagents: {"wire": "max_open_subagents", "kind": "integer", "low": 0, "high": 1000},
   maxIdleSubagents: {"wire": "max_idle_subagents", "kind": "integer", "low": 1, "high": 1000},

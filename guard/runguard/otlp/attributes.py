@@ -7,7 +7,7 @@ from runguard.engine.steps import Step
 from runguard.messages import Message, latest_steps
 from runguard.otlp.prompts import prompt_in, reply_in
 from runguard.otlp.span import Kind, Span
-from runguard.values import amount, count, name_of, storable, text_of
+from runguard.values import count, name_of, storable, text_of
 
 KINDS: dict[str, Kind] = {
     "chat": "model",
@@ -31,6 +31,10 @@ TOKENS = {
         "llm.token_count.prompt_details.cache_write",
     ),
 }
+ARGUMENTS = ("gen_ai.tool.call.arguments", "gen_ai.retrieval.query.text", "input.value")
+RESULTS = ("gen_ai.tool.call.result", "gen_ai.retrieval.documents", "output.value")
+MERGED_CALLS = "(merged tools)"
+"""Google's ADK adds a span of this name for parallel calls, which have their own."""
 Attributes = dict[str, Any]
 
 
@@ -49,7 +53,7 @@ def span_of(
     trace, own, parent = (
         id.hex() if len(id) == size and any(id) else "" for id, size in zip(ids, (16, 8, 8), strict=True)
     )
-    start, end = (amount(time / 1e9) or 0.0 for time in nanoseconds)
+    start, end = (time / 1e9 if 0 < time < 2**64 else 0.0 for time in nanoseconds)
     span = Span(
         trace=trace,
         id=own,
@@ -81,6 +85,8 @@ def span_of(
 
 
 def _kind(attributes: Attributes) -> Kind:
+    if attributes.get("gen_ai.tool.name") == MERGED_CALLS:
+        return "other"
     for key in "openinference.span.kind", "gen_ai.operation.name", "llm.request.type":
         if kind := KINDS.get(str(attributes.get(key)).lower()):
             return kind
@@ -107,8 +113,8 @@ def _read_tool(span: Span, name: str, attributes: Attributes) -> None:
     span.step = Step(
         type="tool",
         name=_name(attributes, "gen_ai.tool.name", "tool.name") or name_of(name.removeprefix("execute_tool ")),
-        args=_text(attributes, "gen_ai.tool.call.arguments", "gen_ai.retrieval.query.text", "input.value"),
-        result=_text(attributes, "gen_ai.tool.call.result", "gen_ai.retrieval.documents", "output.value"),
+        args=_text(attributes, *ARGUMENTS),
+        result=_text(attributes, *RESULTS),
     )
 
 

@@ -1,5 +1,7 @@
 """Finds each model and tool call of a trace once, however many layers reported it."""
 
+from itertools import zip_longest
+
 from msgspec.structs import replace
 
 from runguard.otlp.span import Span
@@ -10,24 +12,22 @@ INHERITED = ("model", "input_tokens", "output_tokens", "cache_read_tokens", "cac
 
 def calls_in(trace: Trace) -> list[Place]:
     """In order of their start. Where spans nest, the innermost is the call: parents repeat their children's usage."""
-    wrappers = {place.span.id: place.wrapper for place in trace.places}
     repeated: set[str] = set()
+    holding_models: set[str] = set()
     calls = []
     for place in reversed(trace.places):
         span, wrapper = place.span, place.wrapper
-        if span.step is None or span.id in repeated:
-            continue
-        if wrapper is not None and _same_call(span, wrapper):
-            if wrapper.id not in repeated:
-                place = place._replace(span=_completed(span, wrapper))
-            repeated.add(wrapper.id)
-        while span.step.type == "model" and wrapper is not None:
-            if wrapper.kind != "tool":
+        counts = span.step is not None and span.id not in (holding_models if span.kind == "agent" else repeated)
+        if wrapper is not None and span.kind != "other":
+            if span.id in holding_models or (span.step and span.kind != "tool"):
+                holding_models.add(wrapper.id)
+            if _same_call(span, wrapper):
+                span = span if wrapper.id in repeated else _completed(span, wrapper)
                 repeated.add(wrapper.id)
-            wrapper = wrappers[wrapper.id]
-        calls.append(place)
+        if counts:
+            calls.append(place._replace(span=span))
     calls.sort(key=lambda place: (place.span.start, -place.span.end, place.span.id))
-    return calls
+    return [_replied(call, following) for call, following in zip_longest(calls, calls[1:])]
 
 
 def is_echo(span: Span, earlier: Span) -> bool:
@@ -40,6 +40,14 @@ def is_echo(span: Span, earlier: Span) -> bool:
         and earlier.start <= span.start <= span.end <= earlier.end
         and (step.input_tokens, step.output_tokens) == (other.input_tokens, other.output_tokens)
     )
+
+
+def _replied(call: Place, following: Place | None) -> Place:
+    """Some frameworks keep a model call's span open while they run its tools. The call was over by then."""
+    if following is None or (call.span.kind, following.span.kind) != ("model", "tool"):
+        return call
+    inside = following.caller is call.caller and following.span.end <= call.span.end
+    return call._replace(span=replace(call.span, end=following.span.start)) if inside else call
 
 
 def _same_call(span: Span, wrapper: Span) -> bool:

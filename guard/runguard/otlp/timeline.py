@@ -33,6 +33,7 @@ class _Reader:
     def __init__(self, calls: list[Span]) -> None:
         self.traced_tools = {span.step.name for span in calls if span.step and span.kind == "tool"}
         self.traced_calls = {span.call_id for span in calls if span.call_id}
+        self.told = {call_id: step for span in calls for call_id, step in span.prompted_by if call_id}
         self.last_model_call: Span | None = None
         self.begun = False
 
@@ -53,9 +54,16 @@ class _Reader:
                     yield from self._prompt(place, turns=not first and span.replies > 0 and not handoffs)
                 self.last_model_call, first = span, False
             if span.step is not None:
-                step = replace(_placed(span.step, place), duration=span.end - span.start)
+                step = replace(_placed(self._filled(span, span.step), place), duration=round(span.end - span.start, 6))
                 yield Moment(span.end, span.trace + span.id, step)
         yield from (moment for moment in reversed(handoffs) if moment.step.via == "return")
+
+    def _filled(self, span: Span, step: Step) -> Step:
+        """A tool's span need not hold its arguments and result, but a later prompt may."""
+        told = self.told.get(span.call_id)
+        if told is None or step.args is not None or step.result is not None:
+            return step
+        return replace(step, args=told.args, result=told.result)
 
     def _opening(self, trace: Trace, calls: list[Place]) -> Iterator[Moment]:
         """A trace answers one request, unless it only carries on from a tool's result."""
