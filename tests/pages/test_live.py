@@ -3,11 +3,18 @@ import json
 import pytest
 from asgiref.sync import sync_to_async
 from asgiref.testing import ApplicationCommunicator
+from django.db import connections
 
 from dashboard.control.hub import hub
 from dashboard.pages import live
 
 pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture(autouse=True)
+async def closed_connections():
+    yield
+    await sync_to_async(connections.close_all)()
 
 
 async def connect(client):
