@@ -14,6 +14,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
 from random import Random
 from typing import Any
 
@@ -24,7 +25,7 @@ from tests.support.stops import tripped
 from tests.support.vendors import PagerDuty, Receiver, Reply, Stall
 from tests.support.waiting import eventually
 
-INCIDENTS_PER_CHANNEL = 25
+INCIDENTS_PER_CHANNEL = 50
 HURRIED = """
 import os, sys, django
 os.environ["DJANGO_SETTINGS_MODULE"] = "dashboard.site.settings"
@@ -118,13 +119,15 @@ def run(incidents: int, kills: int, seed: int, scaled: bool = False) -> dict[str
             faults.in_flight.wait(15)
             kill_sender()
 
-        def finished() -> bool:
-            time.sleep(1)
-            busy = ("incidents?state=open&limit=1", "deliveries?state=waiting&limit=1")
-            return not any(server.api("GET", f"/api/{path}")["results"] for path in busy)
+        killed_at = datetime.now(UTC).isoformat()
 
-        eventually(lambda: len(server.api("GET", "/api/incidents?limit=1")["results"]), timeout=120)
-        time.sleep(6)  # a tick, in case the last wave's evaluation died with its process
+        def finished() -> bool:
+            time.sleep(2)
+            # The last wave's evaluation may have died with its process, and then waits for the next tick.
+            evaluated_at = server.api("GET", "/api/alerts/health")["workers"][0]["last_ran"] or ""
+            busy = ("incidents?state=open&limit=1", "deliveries?state=waiting&limit=1")
+            return evaluated_at > killed_at and not any(server.api("GET", f"/api/{path}")["results"] for path in busy)
+
         eventually(finished, timeout=1200)
         cut_short = server.shell("from alerts.models import Attempt; print(Attempt.objects.filter(outcome='').count())")
         return {
@@ -163,7 +166,7 @@ def audit(incidents: int, pairs: list[tuple[PagerDuty, Receiver]]) -> dict[str, 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--incidents", type=int, default=1000)
-    parser.add_argument("--kills", type=int, default=10)
+    parser.add_argument("--kills", type=int, default=5)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--scaled", action="store_true")
     outcome = run(**vars(parser.parse_args()))

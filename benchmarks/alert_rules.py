@@ -18,6 +18,7 @@ django.setup()
 from django.contrib.auth.models import User  # noqa: E402
 from django.db import connection  # noqa: E402
 from django.test.utils import CaptureQueriesContext, setup_databases, teardown_databases  # noqa: E402
+from django.urls import reverse  # noqa: E402
 
 from alerts.evaluation import evaluate  # noqa: E402
 from alerts.models import Channel, Delivery, Incident, Rule  # noqa: E402
@@ -83,6 +84,7 @@ if __name__ == "__main__":
     parser.add_argument("--trips", type=int, default=10_000)
     options = parser.parse_args()
     trips_stored.receivers.clear()  # so that evaluation happens only where it is timed
+    reverse("pages:home")  # loads the URL table, as a server has
     databases = setup_databases(verbosity=0, interactive=False, serialized_aliases=[])
     try:
         measure("One rule", [Rule(name="Any stop")], options.trips)

@@ -9,7 +9,7 @@ from django.db import connection
 from django.utils import timezone
 
 from alerts.delivery import outbox
-from alerts.delivery.sender import release_connection, send_next
+from alerts.delivery.sender import database_turn, send_next
 
 LINGER_S = 3.0
 """A lane waits this long for its next message; the sweep, which comes more often, starts it again."""
@@ -51,7 +51,8 @@ def _drive(channel_id: int, poked: threading.Event) -> None:
 def _send_or_wait(channel_id: int) -> float | None:
     """Send if it is time. The result is how long to wait before looking again, or None to stop."""
     try:
-        chance = outbox.next_chance(channel_id)
+        with database_turn():
+            chance = outbox.next_chance(channel_id)
         if chance is None or (wait_s := (chance - timezone.now()).total_seconds()) > LINGER_S:
             return None
         if wait_s <= 0:
@@ -60,5 +61,3 @@ def _send_or_wait(channel_id: int) -> float | None:
     except Exception:
         logger.exception("Sending on alert channel %d stopped; the next sweep starts it again.", channel_id)
         return None
-    finally:
-        release_connection()

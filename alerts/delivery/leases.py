@@ -1,4 +1,7 @@
-"""Takes messages out of the outbox for one attempt, and writes down what came of it."""
+"""Takes messages out of the outbox for one attempt, and writes down what came of it.
+
+These writes do not wait for the disk: if a power cut undoes one, the message is only sent again.
+"""
 
 import random
 from dataclasses import dataclass
@@ -45,7 +48,7 @@ class Lease:
 
 def claim(channel_id: int) -> Lease | None:
     """The channel's next message, unless it must wait. A channel has one lease at a time."""
-    with writing():
+    with writing(sync=False):
         channel = _locked(channel_id)
         now = timezone.now()
         if channel is None or not ((chance := outbox.next_chance(channel_id)) and chance <= now):
@@ -66,7 +69,7 @@ def take(channel: Channel, deliveries: list[Delivery]) -> Lease:
 
 def settle(lease: Lease, error: SendError | None, thread: str | None, duration_s: float) -> None:
     """Record the attempt. If the lease was lost meanwhile, the messages are their new holder's to settle."""
-    with writing():
+    with writing(sync=False):
         channel = _locked(lease.channel.pk)
         if channel is None:
             return

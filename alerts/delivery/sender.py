@@ -1,7 +1,10 @@
 """Makes one attempt at a channel's next message."""
 
 import logging
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import msgspec
 from django.db import connection
@@ -16,11 +19,13 @@ from alerts.live import refresh_pages
 from alerts.vault import unseal
 
 logger = logging.getLogger(__name__)
+_turns = threading.Semaphore(2)
 
 
 def send_next(channel_id: int) -> bool:
     """Whether there was anything to attempt."""
-    lease = leases.claim(channel_id)
+    with database_turn():
+        lease = leases.claim(channel_id)
     if lease:
         attempt(lease)
     return lease is not None
@@ -28,7 +33,6 @@ def send_next(channel_id: int) -> bool:
 
 def attempt(lease: leases.Lease) -> SendError | None:
     """What went wrong, without secrets."""
-    release_connection()
     address, thread, failure = Address(), None, None
     started = time.monotonic()
     try:
@@ -43,15 +47,22 @@ def attempt(lease: leases.Lease) -> SendError | None:
     if failure:
         failure.args = (address.redact(str(failure)),)
         logger.warning("Alert channel %d did not take a message: %s", lease.channel.pk, failure)
-    leases.settle(lease, failure, thread, time.monotonic() - started)
+    duration_s = time.monotonic() - started
+    with database_turn():
+        leases.settle(lease, failure, thread, duration_s)
     refresh_pages(lease.channel.project_id)
     return failure
 
 
-def release_connection() -> None:
-    """Before waiting on the network, so that slow destinations cannot drain the database's pool."""
-    if connection.vendor != "sqlite" and not connection.in_atomic_block:
-        connection.close()
+@contextmanager
+def database_turn() -> Iterator[None]:
+    """However many channels are busy, they neither crowd ingest out of the database nor drain its pool."""
+    with _turns:
+        try:
+            yield
+        finally:
+            if connection.vendor != "sqlite" and not connection.in_atomic_block:
+                connection.close()
 
 
 def _envelope(lease: leases.Lease) -> Envelope:
