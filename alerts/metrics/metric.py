@@ -84,7 +84,7 @@ class Metric(ABC):
     """Those of a rule's optional fields that mean something for it."""
 
     def since(self, rule: Rule, now: datetime) -> datetime:
-        return max(now - timedelta(seconds=rule.window_s), rule.counts_from)
+        return now - timedelta(seconds=rule.window_s)
 
     @abstractmethod
     def read(self, rule: Rule, survey: Survey, since: datetime) -> dict[Group, Reading]:

@@ -21,7 +21,7 @@ class Spend(Metric):
     options: tuple[str, ...] = ("threshold", "window_s", "group_by_agent", "pause_agent")
 
     def since(self, rule: Rule, now: datetime) -> datetime:
-        return (now - timedelta(seconds=rule.window_s)).replace(second=0, microsecond=0)
+        return super().since(rule, now).replace(second=0, microsecond=0)
 
     def read(self, rule: Rule, survey: Survey, since: datetime) -> dict[Group, Reading]:
         spent = survey.once(_spent, since)

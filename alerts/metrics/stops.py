@@ -30,6 +30,10 @@ class Stops(Metric):
     unit = "stops"
     options = ("threshold", "window_s", "reason", "group_by_agent", "group_by_reason", "shadow", "pause_agent")
 
+    def since(self, rule: Rule, now: datetime) -> datetime:
+        """A new rule is about the next stop, not those that were already dealt with."""
+        return max(super().since(rule, now), rule.counts_from)
+
     def read(self, rule: Rule, survey: Survey, since: datetime) -> dict[Group, Reading]:
         widest, starts = survey.once(self._starts)
         tallies = _of(rule, survey.once(_tallies, widest, ""))
