@@ -43,9 +43,10 @@ from dashboard.accounts.models import Project
 project = Project.objects.get()
 project.alert_rules.all().delete()
 pairs = {pairs}
-for number in range({count}):
-    rule = Rule.objects.create(project=project, name="Stops", agent=f"agent-{{number}}", window_s=1, keep_firing_s=0)
-    rule.channels.set(pairs[number % len(pairs)])
+brief = dict(project=project, name="Stops", window_s=1, keep_firing_s=0)
+rules = Rule.objects.bulk_create(Rule(agent=f"agent-{{number}}", **brief) for number in range({count}))
+Link = Rule.channels.through
+Link.objects.bulk_create(Link(rule=r, channel_id=c) for at, r in enumerate(rules) for c in pairs[at % len(pairs)])
 """
 
 
