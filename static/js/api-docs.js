@@ -8,5 +8,10 @@ function followTheme() {
 
 followTheme();
 system.addEventListener("change", followTheme);
-// Left on, the validator badge would send this server's address to swagger.io.
-SwaggerUIBundle({ domNode: docs, url: docs.dataset.schema, validatorUrl: null, deepLinking: true, defaultModelsExpandDepth: -1 });
+SwaggerUIBundle({
+  domNode: docs,
+  url: docs.dataset.schema,
+  validatorUrl: null, // its badge would send this server's address to swagger.io
+  syntaxHighlight: false, // its colours lack contrast
+  defaultModelsExpandDepth: -1,
+});
