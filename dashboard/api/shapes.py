@@ -53,6 +53,9 @@ def filters_of(form: type[forms.Form]) -> list[OpenApiParameter]:
 
 
 class Schema(AutoSchema):
+    def get_summary(self) -> str | None:
+        return self.get_description().split("\n")[0].split(". ")[0].removesuffix(".") or None
+
     def get_operation(self, *arguments: Any, **options: Any) -> Any:
         operation = super().get_operation(*arguments, **options)
         if operation:

@@ -123,6 +123,10 @@ def test_marks_say_whether_an_edit_mends_wrong_trips_and_keeps_right_ones(projec
     assert ids(wide.right_passing) == [right.pk]
     assert ids(idle.wrong_still_tripping) == [wrong.pk]
 
+    config.save(project, wrong.agent, {"tools": {"search": {"exempt": True}}}, author="test")
+    later = result_of(scope(), mode="off")
+    assert (later.wrong_passing.by_this_edit, later.right_passing.by_earlier_edits) == (1, 1)
+
 
 def test_a_change_that_an_earlier_edit_made_is_told_apart(project, agent, scope):
     store_run(project, healthy(8))

@@ -88,7 +88,7 @@ def test_from_a_week_in_shadow_to_enforcing(tmp_path):
                 expect(page.get_by_text(f"Marked {mark} by admin")).to_be_visible()
 
             suggestion = page.get_by_role("listitem").filter(has_text="Treat job_status as polling")
-            expect(suggestion).to_contain_text("stops 8 → 1")
+            expect(suggestion).to_contain_text("0 would newly stop, 7 would no longer")
             expect(suggestion).to_contain_text("2 marked wrong would pass")
             suggestion.get_by_role("link", name="Review").click()
             expect(page.locator("#backtest")).to_contain_text("1 marked right would still trip")

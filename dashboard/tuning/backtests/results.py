@@ -40,10 +40,17 @@ class Cases(Struct):
     """The count is whole; the latest 200 are listed."""
 
     count: int = 0
+    by_this_edit: int = 0
+    """Those that would fare otherwise under the config that is saved now."""
     sessions: list[Case] = []
+
+    @property
+    def by_earlier_edits(self) -> int:
+        return self.count - self.by_this_edit
 
     def add(self, case: Case) -> None:
         self.count += 1
+        self.by_this_edit += not case.earlier_edit
         if len(self.sessions) < MOST_LISTED:
             self.sessions.append(case)
 

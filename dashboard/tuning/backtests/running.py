@@ -97,7 +97,7 @@ class Backtest:
         marks = {trip.mark for trip in marked}
         if not (change or marks):
             return
-        saved = as_edited(entries, self._edit(session.agent_id, self.scope.saved.values)) if change else before
+        saved = as_edited(entries, self._edit(session.agent_id, self.scope.saved.values))
         agent = self._agents.get(session.agent_id)
         case = Case(
             id=session.pk,
@@ -107,14 +107,16 @@ class Backtest:
             after=Stop.of(now),
             cut_usd=round(cut_usd, 10),
             cut_short=cut_short,
-            earlier_edit=bool(change) and not _change(saved, after),
+            earlier_edit=not _change(saved, after),
             mark=max(marks, default=""),
         )
         if change:
             getattr(result, change).add(case)
         for mark in marks:
-            upheld = any(after.upholding(trip) for trip in marked if trip.mark == mark)
-            getattr(result, f"{mark}_{'still_tripping' if upheld else 'passing'}").add(case)
+            trips = [trip for trip in marked if trip.mark == mark]
+            upheld, upheld_already = (any(map(judgement.upholding, trips)) for judgement in (after, saved))
+            cases = getattr(result, f"{mark}_{'still_tripping' if upheld else 'passing'}")
+            cases.add(replace(case, earlier_edit=not upheld and not upheld_already))
 
 
 def _change(before: Judgement, after: Judgement) -> str:

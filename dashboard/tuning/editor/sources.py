@@ -6,7 +6,14 @@ from dashboard.tuning.editor.texts import describe
 from dashboard.tuning.paths import Path, flatten, setting_at
 from dashboard.tuning.scope import Scope
 
-LABELS = {"default": "Default", "preset": "Preset", "project": "Project", "code": "Code", "session": "Session call"}
+LABELS = {"default": "Default", "preset": "Preset", "project": "Project", "code": "Code", "session": "Code: session"}
+
+EXPLANATIONS = {
+    "preset": "From the preset in force",
+    "project": "From the project's defaults",
+    "code": "The agent's code passes this to runguard.install()",
+    "session": "The agent's code passes this to session() or guard()",
+}
 
 
 class Inherited(NamedTuple):
@@ -17,6 +24,10 @@ class Inherited(NamedTuple):
     @property
     def label(self) -> str:
         return LABELS[self.source]
+
+    @property
+    def explanation(self) -> str:
+        return EXPLANATIONS.get(self.source, "")
 
 
 class Sources:
@@ -54,4 +65,5 @@ class Sources:
         if source == self._layer:
             return ""
         held = describe(setting_at((name,)), value)
-        return f"This has no effect: {held} ({LABELS[source].lower()}) cannot be loosened from here."
+        holder = "project" if source == "project" else "code"
+        return f"This has no effect: the {holder} sets {held}, which cannot be loosened."
