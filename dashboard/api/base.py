@@ -50,7 +50,7 @@ class ProjectAPI(GenericViewSet):
         """The query string as the pages read it. Answers 400 where it is bad."""
         filters = kind(self.project, self.request.query_params)
         if not filters.is_valid():
-            raise ValidationError(dict(filters.errors))
+            raise ValidationError({name: list(map(str, problems)) for name, problems in filters.errors.items()})
         return filters
 
     def checked(self, serializer: type[BaseSerializer], data: Any) -> Any:

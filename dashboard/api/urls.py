@@ -16,12 +16,11 @@ app_name = "api"
 
 AGENT = r"^agents/(?P<name>[\s\S]+)"
 """A name may hold any character, so what follows it is matched first, from the end."""
-EDITS = {"get": "retrieve", "patch": "partial_update"}
 
 
 def layer(prefix: str) -> list[URLPattern]:
     return [
-        re_path(f"{prefix}/config$", Config.as_view(EDITS | {"put": "update"})),
+        re_path(f"{prefix}/config$", Config.as_view({"get": "retrieve", "patch": "partial_update", "put": "update"})),
         re_path(f"{prefix}/backtest$", Backtests.as_view({"post": "start"})),
         re_path(f"{prefix}/versions$", Config.as_view({"get": "versions"})),
         re_path(f"{prefix}/rollback$", Config.as_view({"post": "rollback"})),
@@ -41,7 +40,7 @@ urlpatterns = [
     re_path(f"{AGENT}$", Agents.as_view({"get": "retrieve", "delete": "destroy"}, write_role=Role.ADMIN)),
     *layer("^defaults"),
     path("backtests/<int:id>", Backtests.as_view({"get": "retrieve"}), name="backtest"),
-    path("project", Projects.as_view(EDITS | {"delete": "destroy"})),
+    path("project", Projects.as_view({"get": "retrieve", "patch": "partial_update", "delete": "destroy"})),
     path("projects", Projects.as_view({"post": "create"})),
     *routes({"trips": Trips, "sessions": Sessions, "members": Members, "audit": Audit}),
     *routes({"keys": Keys, "tokens": Tokens, "invitations": Invitations}),

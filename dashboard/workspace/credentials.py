@@ -25,7 +25,7 @@ def visible(kind: type[Kind], project: Project, user: User, role: Role) -> Query
 
 def issue(kind: type[Kind], project: Project, actor: User, name: str = "", **details: Any) -> tuple[Kind, str]:
     """A token is always the actor's own."""
-    owner = {"user": actor} if kind is Token else {}
+    owner: dict[str, Any] = {"user": actor} if kind is Token else {}
     with writing():
         credential, secret = kind.issue(project, name=name, created_by=actor, **owner, **details)
         audit(project, actor, f"{NOUNS[kind]}.create", credential, **details)

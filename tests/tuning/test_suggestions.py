@@ -59,6 +59,12 @@ def test_every_remedy_lets_the_run_pass_and_no_smaller_limit_would(project, agen
             assert type(value) is not int or not search.passes(nest(limits | {path: value - 1})), remedy
 
 
+def test_each_rule_that_would_take_over_from_a_raised_limit_is_raised_too(project, scope):
+    session = store_run(project, healthy(20), mode="shadow", max_turns=3, max_tool_calls=3, budget_usd=0.04)
+    (raised,) = Search(scope(), stop_in(session)).remedies()
+    assert raised.edit == {"max_turns": 20, "max_tool_calls": 20, "budget_usd": 0.21}
+
+
 def test_a_budget_is_raised_to_a_round_figure_that_is_just_enough(project, scope):
     trip = stop_in(store_run(project, healthy(10, usd=0.123), budget_usd=0.5, mode="shadow"))
     assert [remedy.edit for remedy in Search(scope(), trip).remedies()] == [{"budget_usd": 1.3}]

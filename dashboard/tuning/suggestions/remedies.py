@@ -86,8 +86,12 @@ class Search:
         def at(value: float) -> Values:
             return merged(edit, nest({path: value}))
 
+        # Another rule's stop would hide how far this one goes.
+        alone: Values = {"actions": {reason: "off" for reason in Reason if reason != verdict.reason}}
+        alone |= {name: other.high for name, other in SETTINGS.items() if other.cap and name != verdict.field}
+
         def clears(value: float) -> bool:
-            remaining = self._judge(at(value)).upholding(self.trip)
+            remaining = self._judge(merged(at(value), alone)).upholding(self.trip)
             return remaining is None or remaining.field != verdict.field
 
         values = above(setting, setting.low or 0)
