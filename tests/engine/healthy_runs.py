@@ -107,6 +107,12 @@ def one_complaint_after_another():
     return run_of("Fix the query.", *failures)
 
 
+def tables_of_known_names():
+    dice = Random(5)
+    tables = ["\n".join(f"{name} | {dice.randrange(9000)}" for name in dice.sample(NAMES, 18)) for _ in range(12)]
+    return run_of("Compare.", *[call("report", table, q=q) for table, q in zip(tables, ERRANDS, strict=True)])
+
+
 def backoff():
     failures = [fail("fetch", "429 Too Many Requests", takes=2**attempt, url="/rates") for attempt in range(7)]
     return run_of("Get the rates.", *failures, call("fetch", "1.17", url="/rates"))
@@ -183,6 +189,7 @@ HEALTHY = {
         "Compare.", *[call("stock", f"{HITS[0]} {HITS[1]} In store: {DICE.randrange(900)}.", shop=n) for n in NAMES]
     ),
     "counts in an envelope": counts_in_an_envelope(),
+    "tables of known names": tables_of_known_names(),
     "a growing log": growing_log(),
     "a change in the middle": change_in_the_middle(),
     "write, then check": write_then_check(),

@@ -16,6 +16,8 @@ WIDE = 15_000
 """A result of up to about so many bytes is read whole when its ends look familiar."""
 CLAUSES_KEPT = 256
 TWINS = 4
+FEW_FIGURES = 1
+"""A list of known hits may still say "about 7,882 results"."""
 MARGINAL = 0.25
 """A reworded search that finds no more than this share of news has found much the same."""
 SLIGHT = 0.05
@@ -47,10 +49,10 @@ def news_in(text: str, ends: str, call: Call, earlier: list[Call], seen: Recent,
     share = len(unseen) / (len(clauses) or 1)
     if unread:
         return News(max(share, SLIGHT))
-    if len(unseen) > FEW_CLAUSES:
+    if len(unseen) > FEW_CLAUSES and (share > MARGINAL or not _cousins(call, earlier)):
         if len(text) <= SHORT:
             result.study(text, call.arguments.words)
-        return News(share, cousins=_cousins(call, earlier) if share <= MARGINAL else [])
+        return News(share)
     own_words, numbers = result.study(ends, call.arguments.words)
     if not earlier or result.details is None:
         return News(1.0)
@@ -67,6 +69,8 @@ def _compare(comparison: Comparison, earlier: list[Call], share: float) -> News:
     cousins = _cousins(call, peers) if is_answer and share <= MARGINAL else []
     alike = list(islice(filter(comparison.has_wording_of, _candidates(call, peers)), TWINS))
     if not alike:
+        if cousins and (unseen := comparison.unseen_figures(peers)) > FEW_FIGURES:  # known words, in a new table
+            return News(unseen / len(comparison.details.figures))
         return News(share if share or cousins else 1.0, cousins=cousins)
     changed = [comparison.new_figures(old) for old in alike]
     if twins := [old for old, figures in zip(alike, changed, strict=True) if not figures]:
@@ -75,7 +79,7 @@ def _compare(comparison: Comparison, earlier: list[Call], share: float) -> News:
         for twin in twins:  # what holds for both must be there to tell the next result from them
             twin.result.details = twin.result.details or comparison.details
         return News(0.0, twins, cousins, comparison.quotes(twins[0]))
-    if min(changed) == 1 and call.content >= LENGTHY:  # "About 7,882 results", and the same hits
+    if min(changed) <= FEW_FIGURES and call.content >= LENGTHY:
         return News(SLIGHT, cousins=cousins)
     return News(min(changed) / max(min(changed), len(comparison.details.figures)))
 

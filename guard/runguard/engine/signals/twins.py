@@ -5,6 +5,7 @@ from typing import NamedTuple
 from runguard.engine.signals.calls import Call
 from runguard.engine.signals.figures import Interval, changed_figures
 from runguard.engine.signals.results import SUBSTANTIAL, Details
+from runguard.engine.signals.text import digest
 
 FEW_CLAUSES = 3
 
@@ -62,6 +63,16 @@ class Comparison(NamedTuple):
             return False
         named = (call.arguments.words & call.result.words) - last.result.words
         return bool(named) and named <= last.arguments.words
+
+    def unseen_figures(self, earlier: list[Call]) -> int:
+        """How many of its numbers, scores aside, stood in none of these results."""
+        unseen = {value for value in self.details.figures if value >= 1}.difference(self.call.arguments.figures)
+        for old in earlier:
+            if old.result.details is not None:
+                unseen.difference_update(old.result.details.figures)
+            else:
+                unseen = {value for value in unseen if digest(f"{value:.0f}") not in old.result.words}
+        return len(unseen)
 
     def _interval(self, old: Call) -> Interval:
         call, previous = self.call, self.previous
