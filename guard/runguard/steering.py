@@ -1,6 +1,7 @@
 """What the model is told when a rule steers."""
 
 from runguard.engine.verdicts import Verdict
+from runguard.privacy import clip
 from runguard.reasons import Reason
 
 PREFIX = "[RunGuard]"
@@ -27,7 +28,7 @@ QUOTED_CHARS = 160
 
 def steering_message(verdict: Verdict, args: str | None) -> str:
     """`args` are those of the tool call that drew the verdict, if one did."""
-    call = f" Your last call's arguments: {args[:QUOTED_CHARS]}" if args else ""
+    call = f" Your last call's arguments: {clip(args, QUOTED_CHARS)}" if args else ""
     return f"{PREFIX} {verdict.detail} {_ADVICE.get(verdict.reason, _ANSWER)}{call}"
 
 

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runguard.privacy import clip, scrub
+from tests.support.recording import Recording
 
 SECRET = "Zq8vN2pL5xR7tW1yB4mK9cH3dF6gJ0sA"
 
@@ -32,6 +33,20 @@ SECRET = "Zq8vN2pL5xR7tW1yB4mK9cH3dF6gJ0sA"
         f"AIza{SECRET}",
         f"rgk_{SECRET}",
         f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{SECRET}",
+        *(f"{prefix}{SECRET}" for prefix in ("hf_", "glpat-", "npm_", "ya29.", "whsec_", "gsk_", "xai-")),
+        *(f"{name}={SECRET};" for name in ("AccountKey", "Pwd", "DB_PASS", "?sv=1&sig", "X-Amz-Signature")),
+        *(f"{name}: {SECRET}" for name in ("API key", "secret_key_base", "İİİİ password")),
+        *(f"password{joint}'{SECRET}'" for joint in ("=b", "' => ", " := ", ": str = ", "':\n  ")),
+        json.dumps(json.dumps(json.dumps({"password": SECRET}))),
+        json.dumps({"name": "DB_PASSWORD", "value": SECRET}),
+        f"- name: DB_PASSWORD\n  value: {SECRET}",
+        f"Authorization: Token {SECRET}",
+        f"**Password:** {SECRET}",
+        f"<password>{SECRET}</password>",
+        f"mysql --password {SECRET}",
+        f"curl -u ada:{SECRET} example.com",
+        f"postgres://app:p@{SECRET}@db/orders",
+        f"https://{SECRET}@example.com/orders.git",
         f"-----BEGIN RSA PRIVATE KEY-----\n{SECRET}\n",
     ],
 )
@@ -50,10 +65,32 @@ def test_a_secret_is_scrubbed_wherever_the_text_is_cut(text):
         '{"page_token":"CiAKGjBp","nextPageToken":"CiAKGjBq"}',
         "The task-based-scheduling-module reads the password policy.",
         "https://example.com:8080/a@b",
+        '{"url":"http://example.com:8080","owner":"ada@example.com","token":null,"password":""}',
+        "PWD=/home/ada docker run -u 1000:1000 --max-tokens 40 --token --verbose",
+        "Tests pass: 12. The bypass: none. Replace <token> with yours.",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
     assert scrub(text) == text
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ['token:["', "token>", "token:\\", "\\", " ", "-", "--a", "-----BEGIN ", "://a:", "eyJ", "eyJ-", "-u ", "sig="],
+)
+def test_a_megabyte_of_near_misses_is_read_in_one_pass(unit):
+    """Anything quadratic takes minutes here, and so runs into the suite's timeout."""
+    text = "token" + unit * (1_000_000 // len(unit)) + f" [scrubbed] ghp_{SECRET}"
+    assert SECRET not in scrub(text)
+
+
+def test_the_arguments_that_steering_quotes_end_in_no_half_secret():
+    for padding in range(110, 150):
+        session = Recording()
+        for _ in range(9):
+            session.search(f"{'x' * padding} AKIAZ8VN2PL5XR7TW1YB")
+        (message,) = [entry.steering for entry in session.entries if entry.steering]
+        assert "AKIA" not in scrub(message)
 
 
 def test_scrubbed_json_is_still_json():
