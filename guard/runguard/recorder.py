@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from runguard.abridging import abridged
 from runguard.config import Layers, Policy
 from runguard.engine.assess import Assessor
 from runguard.engine.breaker import Breaker
@@ -99,8 +100,9 @@ class Recorder:
 
     def observe(self, step: Step, now: float) -> Reading:
         """Take in a finished step. Its `args` and `result` may be any objects."""
-        step, args = _normalised(step)
+        step, args, unread_chars = _normalised(step)
         reading = self.state.assessor.assess(step)
+        reading.chars += unread_chars
         self._price(step, reading)
         entry = self._judge(reading, now, args)
         config = self.policy.config
@@ -213,9 +215,10 @@ def attempt_at(step: Step, spent_today_usd: float = 0.0) -> Attempt:
     )
 
 
-def _normalised(step: Step) -> tuple[Step, str | None]:
-    """The step as the engine takes it, and its arguments as JSON."""
-    args, args_json = (None, None) if step.args is None else plain(step.args)
+def _normalised(step: Step) -> tuple[Step, str | None, int]:
+    """The step as the engine takes it, its arguments as JSON, and how much of a huge result was left out."""
+    args, args_json = (None, None) if step.args is None else plain(abridged(step.args)[0])
+    result, unread_chars = (step.result, 0) if isinstance(step.result, str) else abridged(step.result)
     step = replace(
         step,
         at=amount(step.at),
@@ -227,8 +230,10 @@ def _normalised(step: Step) -> tuple[Step, str | None]:
         to=step.to and name_of(step.to),
         model=step.model and name_of(step.model),
         provider=step.provider and name_of(step.provider),
-        text=None if step.text is None else text_of(step.text),
+        text=None
+        if step.text is None
+        else text_of(step.text if isinstance(step.text, str) else abridged(step.text)[0]),
         args=args,
-        result=None if step.result is None else text_of(step.result),
+        result=None if result is None else text_of(result),
     )
-    return step, args_json
+    return step, args_json, unread_chars

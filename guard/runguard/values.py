@@ -24,13 +24,15 @@ def storable(text: str) -> str:
 
 
 def name_of(value: object) -> str:
-    return storable((value if isinstance(value, str) else text_of(value))[:NAME_CHARS])
+    return storable(text_of(value)[:NAME_CHARS])
 
 
 def text_of(value: Any) -> str:
     """Text as it is, an exception by its type and message, and anything else as JSON."""
     if isinstance(value, str):
-        return value
+        return str.__str__(value)  # a subclass, such as a template engine's, would not encode
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
     if isinstance(value, BaseException):
         return "".join(format_exception_only(value)).strip()
     return json_of(value)
@@ -54,9 +56,14 @@ def plain(value: Any) -> tuple[Any, str]:
 
 def amount(value: Any) -> float | None:
     """A finite number that is not negative, or None for anything else."""
-    if isinstance(value, int | float) and 0 <= value < math.inf:
-        return min(value, LARGEST)
-    return None
+    if value is None:
+        return None
+    if type(value) not in (int, float):
+        try:
+            value = math.fsum([value])  # takes a Decimal or NumPy's numbers and, unlike float(), no text
+        except Exception:
+            return None
+    return min(value, LARGEST) if 0 <= value < math.inf else None
 
 
 def count(value: Any) -> int | None:
@@ -74,7 +81,7 @@ def _sketched(value: Any) -> str:
 def _describe(value: Any) -> Any:
     """What stands for an object that JSON has no form for."""
     if isinstance(value, str):
-        return str.__str__(value)[:]
+        return text_of(value)
     if isinstance(value, BaseException):
         return storable(text_of(value))
     if hasattr(type(value), "model_dump"):

@@ -1,0 +1,57 @@
+"""Keeps the two ends of a huge list or dict, so that reading it costs no more than reading a huge text."""
+
+from itertools import islice
+from typing import Any
+
+HUGE = 500_000
+KEPT = 250_000
+"""In characters of JSON, roughly."""
+FEW = 16
+DEPTH = 4
+SMALL_VALUE = 8
+
+
+def abridged(value: Any) -> tuple[Any, int]:
+    """The value or, if it is huge, a copy without its middle; and about how many characters were left out."""
+    if _size(value, DEPTH, samples=1) <= HUGE or (size := _size(value, DEPTH)) <= HUGE:
+        return value, 0
+    ends = _ends(value, KEPT, DEPTH)
+    return ends, max(0, size - _size(ends, DEPTH))
+
+
+def _size(value: Any, depth: int, samples: int = FEW) -> int:
+    """Many items count as so many of the median sample, so one long item never passes for all."""
+    kind = type(value)
+    if kind is str or kind is bytes:
+        return len(value)
+    if not depth or kind not in (dict, list, tuple) or not value:
+        return SMALL_VALUE
+    if kind is dict:
+        items = value.values() if len(value) <= FEW else islice(value.values(), samples)
+    else:
+        items = value[:: -(-len(value) // samples)]
+    sizes = [len(item) if type(item) is str else _size(item, depth - 1, samples) for item in items]
+    size = sum(sizes) if len(sizes) == len(value) else len(value) * sorted(sizes)[len(sizes) // 2]
+    return size + len(value) * (SMALL_VALUE if kind is dict else 1)
+
+
+def _ends(value: Any, room: int, depth: int) -> Any:
+    size = _size(value, depth)
+    if size <= max(room, SMALL_VALUE):
+        return value
+    mark = f"[{len(value):,} in all]"
+    if isinstance(value, str | bytes):
+        return f"{value[: room // 2]!s} {mark} {value[len(value) - room // 2 :]!s}"
+    keep = max(len(value) * room // size, FEW) // 2
+    is_dict = isinstance(value, dict)
+    items = value.items() if is_dict else value
+    if len(value) <= 2 * keep:
+        kept = list(items)
+    else:
+        kept = [*islice(items, keep), (mark, "") if is_dict else mark, *reversed([*islice(reversed(items), keep)])]
+    if 2 * keep > FEW:
+        return dict(kept) if is_dict else kept
+    share = room // len(kept)  # so few items that they are long themselves
+    if is_dict:
+        return {key: _ends(item, share, depth - 1) for key, item in kept}
+    return [_ends(item, share, depth - 1) for item in kept]
