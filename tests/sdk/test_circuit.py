@@ -121,6 +121,15 @@ def test_the_action_of_a_failure_mode_can_be_changed(response, actions):
     assert any(refusals) == ("stop" in actions)
 
 
+@pytest.mark.parametrize(
+    ("layer", "passed", "calls"),
+    [("dashboard", "session", 2), ("project", "session", 2), ("code", "session", 3), ("dashboard", "code", 3)],
+)
+def test_only_code_can_switch_off_a_cap_that_a_session_passed(layer, passed, calls):
+    session = Recording(Layers(**{passed: {"max_tool_calls": 2}, layer: {"actions": {"step_limit": "log"}}}))
+    assert [session.admit("tool") for _ in range(3)].count(None) == calls
+
+
 @pytest.mark.parametrize("mode", ["enforce", "shadow", "off"])
 def test_a_pause_acts_in_every_mode_until_it_is_lifted(mode):
     session = Recording(Layers(code={"mode": mode}, paused=True))

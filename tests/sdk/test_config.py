@@ -92,6 +92,11 @@ def test_what_a_newer_server_sends_is_ignored():
     assert config(dashboard={"invented": 1, "preset": "invented", "max_turns": 3}) == BreakerConfig(max_turns=3)
 
 
+def test_one_unknown_cell_does_not_cost_its_table():
+    newer = {"tools": {"poll": {"exempt": True, "invented": 1}}, "actions": {"invented": "log", "no_progress": "log"}}
+    assert config(dashboard=newer) == BreakerConfig(tools={"poll": {"exempt": True}}, actions={"no_progress": "log"})
+
+
 def test_a_config_survives_copying():
     original = BreakerConfig(preset="vertex", budget_usd=2)
     for copied in copy.deepcopy(original), pickle.loads(pickle.dumps(original)):

@@ -73,6 +73,11 @@ def test_a_routers_name_finds_the_price(model):
     assert priced(model=model, provider="somebody", input_tokens=MILLION, output_tokens=0) == (2.5, None)
 
 
+@pytest.mark.parametrize("model", ["amazon.nova-pro-v1:0", "bedrock/amazon.nova-pro-v1:0"])
+def test_a_bedrock_name_finds_the_price_without_its_provider(model):
+    assert priced(model=model, input_tokens=MILLION, output_tokens=0) == (0.8, None)
+
+
 def test_own_prices_win_and_may_be_zero_or_by_request():
     tokens = {"input_tokens": MILLION, "output_tokens": MILLION}
     assert priced({"gpt-*": {"input": 1}}, "gpt-4o", **tokens) == (11, None)

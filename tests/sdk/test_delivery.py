@@ -6,10 +6,12 @@ import ssl
 import subprocess
 import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
 import pytest
 import trustme
+from django.utils.safestring import SafeString
 
 import runguard
 from runguard import BreakerTripped
@@ -75,6 +77,61 @@ def test_steps_wait_for_a_server_that_fails(stand_in, fault):
     stand_in.fault = None
     assert runguard.flush(60)
     assert stand_in.steps == 5
+
+
+def test_an_overloaded_server_is_asked_again_before_disconnecting(stand_in):
+    connect(stand_in)
+    stand_in.fault = 503, {"Retry-After": "1"}
+    work(3)
+    with ThreadPoolExecutor() as pool:
+        flushed = pool.submit(client.current_client().flush, 60, retry=False)
+        eventually(lambda: stand_in.paths.count("/v1/batch") > 1)
+        stand_in.fault = None
+        assert flushed.result()
+
+
+def test_installing_again_keeps_the_queue_and_the_config(stand_in):
+    stand_in.snapshot = {"version": 1, "dashboard": {"max_tool_calls": 2}}
+    connect(stand_in)
+    stand_in.fault = 503, {}
+    work(1)
+    runguard.install("support", url=stand_in.url, api_key="key", max_turns=7)
+    assert loop() == 2
+    stand_in.fault = None
+    assert runguard.flush(60)
+    assert stand_in.steps == 3
+    eventually(lambda: stand_in.instances[-1].code == {"max_turns": 7})
+
+
+def test_a_session_that_outlives_its_server_costs_the_next_one_no_steps(stand_in):
+    program = """
+import runguard
+from runguard.transport import sender
+
+sender.INTERVAL_S = 3600  # so that only the flush at exit can deliver
+with runguard.session() as session:
+    runguard.uninstall()
+    runguard.install(api_key="another")
+    session.user("to the first")
+"""
+    run(program + ONE_STEP, stand_in.url)
+    assert stand_in.steps == 2
+
+
+def test_odd_values_cost_no_batch(stand_in):
+    class Markup(SafeString):
+        def replace(self, *arguments):
+            return self
+
+    class Seconds(float):
+        pass
+
+    connect(stand_in)
+    with runguard.session() as session:
+        session.tool(Markup("render"), result=Markup("<p>"), duration=Seconds(2))
+        session.tool("fetch", result=b"password=hunter2", duration=True)
+    assert runguard.flush(60)
+    assert [entry.text for entry in stand_in.entries if entry.text] == ["<p>", "password=[scrubbed]"]
 
 
 def test_retry_after_is_honoured(stand_in):
@@ -153,9 +210,9 @@ def test_capture_none_sends_no_text(stand_in):
 
 def test_config_is_polled_where_websockets_are_blocked(stand_in):
     connect(stand_in)
-    stand_in.snapshot = {"version": 2, "dashboard": {"max_tool_calls": 2, "invented": 1}}
+    stand_in.snapshot = {"version": 2, "dashboard": {"max_tool_calls": 2, "invented": 1, "tools": {"a": {"new": 1}}}}
     eventually(lambda: stand_in.instances[-1].applied == 2)
-    assert stand_in.instances[-1].ignored == ["invented"]
+    assert stand_in.instances[-1].ignored == ["invented", "tools"]
     assert loop() == 2
 
 
@@ -163,6 +220,9 @@ def test_on_a_cold_start_with_the_server_down_only_code_stops_a_run(caplog):
     runguard.install(url=f"http://127.0.0.1:{free_port()}", api_key="key")
     assert loop() == 30
     assert loop(max_tool_calls=9) == 9
+    assert loop(actions={"tool_spiral": "stop"}) < 9
+    with runguard.session():
+        assert loop(max_tool_calls=9) == 9  # a sub-agent's
     eventually(lambda: "only limits set in code" in caplog.text)
 
 

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from decimal import Decimal
+from fractions import Fraction
 from uuid import uuid4
 
 import pytest
@@ -160,6 +162,45 @@ def test_a_sub_agents_own_cap_counts_its_own_calls():
         search("tides")
         calls, trip = expert()
     assert (calls, trip.reason) == (2, "step_limit")
+
+
+def test_a_sub_agents_own_cap_holds_it_for_good_but_not_the_conversation():
+    with runguard.session() as session:
+        with runguard.session(max_tool_calls=2):
+            assert loop()[0] == 2
+            session.user("Go on.")
+            assert loop()[0] == 0
+        assert loop()[0] == 0
+        session.user("Ask somebody else.")
+        assert loop()[0] > 2
+
+
+def test_a_second_opener_loosens_no_cap_and_silences_no_hook():
+    heard = []
+    with runguard.session("ticket", max_tool_calls=2, on_trip=heard.append):
+        with runguard.session("ticket", max_tool_calls=100):
+            pass
+        assert loop()[0] == 2
+    assert len(heard) == 1
+
+
+def test_installing_again_changes_the_settings_and_forgets_no_spend():
+    runguard.install("support", prices=PRICES)
+    with runguard.session("ticket") as session:
+        session.model("own")
+        runguard.install("support", prices=PRICES, max_tool_calls=2)
+        assert loop()[0] == 2
+    with runguard.session("ticket") as session:
+        assert session.cost_usd == 1
+    with runguard.session(daily_budget_usd=1):
+        assert loop()[0] == 0
+
+
+def test_numbers_of_any_kind_are_counted():
+    with runguard.session(prices={"own": {"input": 1, "output": 1}}) as session:
+        session.model("own", cost_usd=Decimal("0.25"))
+        session.model("own", input_tokens=Fraction(10**6), output_tokens=0)
+        assert session.cost_usd == 1.25
 
 
 def test_the_daily_budget_spans_sessions():

@@ -50,6 +50,21 @@ def test_a_conversation_that_moves_between_processes_is_judged_as_one(server):
     assert costs["moving"] == costs["alone"] > 0
 
 
+def test_a_call_that_waited_for_the_price_list_is_charged_once(server):
+    program = """
+import runguard
+from runguard.sdk import scopes
+
+scopes.SHARED_STATE_S = 60
+with runguard.session("ticket", agent="brief") as session:
+    session.model("gpt-4o", input_tokens=1_000_000, output_tokens=0)
+assert runguard.flush(60)
+"""
+    for _ in range(2):
+        subprocess.run([sys.executable, "-c", program], env=server.agent_environment, check=True)
+    assert server.api("GET", "/api/sessions?agent=brief")["results"][0]["cost_usd"] == 5
+
+
 def test_a_daily_budget_holds_across_processes(server):
     lines = [line for _ in range(2) for line in in_a_process(server, "daily", None, 3, daily_budget_usd=4.5)]
     assert lines == ["ran 1.0"] * 4 + ["budget_exceeded"] * 2

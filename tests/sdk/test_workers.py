@@ -55,6 +55,20 @@ for _ in range(2):
     assert_delivered(stand_in, 3)
 
 
+def test_a_fork_server_whose_workers_install_as_they_import(tmp_path, stand_in):
+    program = """
+import multiprocessing
+if __name__ == "__main__":
+    multiprocessing.set_forkserver_preload([])
+    child = multiprocessing.get_context("forkserver").Process(target=job)
+    child.start()
+    child.join()
+"""
+    with started(tmp_path, stand_in, program, "app") as process:
+        assert process.wait(120) == 0
+    assert_delivered(stand_in, 1)
+
+
 def test_a_fork_while_another_thread_holds_the_locks(tmp_path, stand_in):
     program = """
 import os, threading

@@ -1,14 +1,14 @@
 """Where a session's configuration comes from, and which source wins."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 
 from runguard.config.presets import PRESETS
-from runguard.config.schema import SETTINGS, check
-from runguard.config.setting import ConfigError
+from runguard.config.schema import SETTINGS
+from runguard.config.setting import ConfigError, Setting
 
 
 class Layers(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -50,13 +50,33 @@ class Layers(Struct, frozen=True, kw_only=True, omit_defaults=True):
         yield "dashboard", dashboard
 
 
-def understood(values: dict[str, Any]) -> dict[str, Any]:
-    """The values that this version can use: a newer server may send others."""
-    usable: dict[str, Any] = {}
+def understood(values: dict[str, Any], settings: Mapping[str, Setting] = SETTINGS) -> dict[str, Any]:
+    """The values that this version can use. A newer server may send others, also as one cell of a table."""
+    usable = {}
     for name, value in values.items():
+        if (setting := settings.get(name)) is None:
+            continue
+        if isinstance(value, dict) and setting.columns:
+            value = {key: understood(row, setting.columns) for key, row in value.items() if isinstance(row, dict)}
+        elif isinstance(value, dict):
+            value = {key: cell for key, cell in value.items() if _fits(setting, {key: cell})}
         with suppress(ConfigError):
-            usable |= check({name: value})
+            usable[name] = setting.check(name, value)
     return usable
+
+
+def joined(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a session that two callers have open. The second's win, but loosen no cap."""
+    resolved = Layers(session=first, dashboard=second).resolve()
+    return {name: resolved[name][0] for name in first | second}
+
+
+def _fits(setting: Setting, value: Any) -> bool:
+    try:
+        setting.check("", value)
+    except ConfigError:
+        return False
+    return True
 
 
 def _holds(name: str, value: Any, source: str, against: Any) -> bool:

@@ -8,7 +8,8 @@ import msgspec
 
 from runguard.config.layers import Layers
 from runguard.config.presets import PRESETS
-from runguard.config.schema import TOOL_THRESHOLDS, BreakerConfig, ToolFields
+from runguard.config.schema import SETTINGS, TOOL_THRESHOLDS, BreakerConfig, Response, ToolFields
+from runguard.reasons import Reason
 
 TOOLS_REMEMBERED = 1024
 
@@ -46,13 +47,24 @@ class Policy:
             return False
         if not self.layers.unconfirmed:
             return True
-        chosen = self.layers.code | self.layers.session
+        chosen, setting = self.layers.code | self.layers.session, SETTINGS[field]
         return (
             "mode" in chosen
             or field in chosen
+            or setting.default is None  # off until it is set, so code set it, if only for a sub-agent
+            or setting.group in self.config.actions
             or field in PRESETS[self.config.preset]
             or any(field in row for row in self.config.tools.values())
         )
+
+    def response(self, reason: Reason, field: str, value: float) -> Response:
+        """What a finding does. The server's `actions` cannot switch off a cap that the session itself passed."""
+        response = self.config.actions.get(reason, "escalate")
+        limit = self.layers.session.get(field)
+        if response in ("steer", "log", "off") and limit is not None and SETTINGS[field].cap and value >= limit:
+            chosen = self.layers.code.get("actions", {}) | self.layers.session.get("actions", {})
+            response = chosen.get(reason, "escalate")
+        return response
 
     def _tool_policy(self, row: dict[str, Any]) -> ToolPolicy:
         own = {name: value for name, value in row.items() if name in TOOL_THRESHOLDS}

@@ -110,7 +110,10 @@ class Breaker(Struct):
         verdict = self._decide(findings, self.steps, policy) if findings else None
         if verdict is not None and verdict.action == "stop":
             self._open(verdict, attempt, policy)
-            self.capped = None if verdict.reason == Reason.DEPTH_EXCEEDED else attempt
+            # Depth, and a sub-agent's own cap, lapse like a loop: each is met again if that agent goes on.
+            as_session = replace(attempt, within=[])
+            if verdict.reason != Reason.DEPTH_EXCEEDED and self._still_capped(as_session, as_session, policy):
+                self.capped = as_session
         return verdict
 
     def _limits(self, attempt: Attempt, policy: Policy) -> Iterator[Finding]:
@@ -132,7 +135,7 @@ class Breaker(Struct):
             yield from self.evidence.teams.admit(attempt, policy)
 
     def _still_capped(self, refused: Attempt, attempt: Attempt, policy: Policy) -> bool:
-        if attempt.type != refused.type or refused.within:
+        if attempt.type != refused.type or attempt.within:
             attempt = replace(refused, spent_today_usd=attempt.spent_today_usd)
         trip = self.circuit.trip
         return trip is not None and any(finding.field == trip.field for finding in self._limits(attempt, policy))
@@ -174,10 +177,12 @@ class Breaker(Struct):
         return max(verdicts, key=lambda verdict: (not verdict.shadow, SEVERITY[verdict.action]), default=None)
 
     def _action(self, finding: Finding, policy: Policy) -> Action | None:
-        response = "stop" if finding.reason == Reason.PAUSED else policy.config.actions.get(finding.reason)
+        if finding.reason == Reason.PAUSED:
+            return "stop"
+        response = policy.response(finding.reason, finding.field, finding.value)
         if response == "off":
             return None
-        return finding.action if response is None or response == "escalate" else response
+        return finding.action if response == "escalate" else response
 
     def _is_news(self, finding: Finding, action: Action, step: int, policy: Policy) -> bool:
         if self.circuit.state == "open":

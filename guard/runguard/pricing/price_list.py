@@ -77,12 +77,14 @@ Tiers = list[tuple[int, float]]
 @lru_cache(maxsize=1024)
 def _look_up(model: str, provider: str | None, _period: int) -> dict[str, Tiers]:
     # Routers name models as "openai/gpt-4o" or "openai:gpt-4o", and Gemini as "models/gemini-2.5-pro".
-    bare = model.rpartition("/")[2]
-    for name, provider_id in (model, provider), (model, None), (bare, None), (bare.partition(":")[2], None):
+    # The list knows Bedrock's names only under their provider.
+    host, _, bare = model.rpartition("/")
+    names = (model, provider), (model, None), (bare, host), (bare, None), (bare.partition(":")[2], None), (bare, "aws")
+    for name, provider_id in names:
         try:
             from genai_prices import Usage, calc_price
 
-            prices = calc_price(Usage(), name, provider_id=provider_id).model_price
+            prices = calc_price(Usage(), name, provider_id=provider_id or None).model_price
         except (LookupError, ImportError):
             continue
         rates = {key: getattr(prices, f"{key}_mtok") for key in ("input", "output", "cache_read", "cache_write")}

@@ -1,9 +1,11 @@
 """What `install` sets up for the process: the server, the program's config, and the sessions in memory."""
 
+import logging
 import os
 import sys
 import threading
 import time
+import weakref
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -23,6 +25,8 @@ from runguard.values import name_of
 
 if TYPE_CHECKING:
     from runguard.sdk.run import Run
+
+logger = logging.getLogger("runguard")
 
 RUNS_REMEMBERED = 1000
 EXIT_TIMEOUT_S = 3.0
@@ -50,6 +54,7 @@ class Client:
         self.lock = threading.RLock()
         self._agents: dict[str, AgentState] = {}
         self._connection: Connection | None = None
+        _clients.add(self)
 
     @classmethod
     def configured(
@@ -60,13 +65,27 @@ class Client:
         return cls(name_of(agent or os.environ.get("RUNGUARD_AGENT") or _program_name()), server, **rest)
 
     @property
+    def destination(self) -> tuple[str, str] | None:
+        return None if self.server is None else (self.server.url, self.server.api_key)
+
+    def take_settings(self, other: "Client") -> None:
+        """Sessions, today's spend and queued steps stay as they are."""
+        with self.lock:
+            self.agent, self.code, self.hooks = other.agent, other.code, other.hooks
+            self.own_scrubber = other.own_scrubber
+            if self._connection is not None:
+                self._connection.feed.code = self.code
+                for agent in self._agents.values():
+                    self._connection.feed.follow(agent)
+
+    @property
     def connection(self) -> Connection | None:
         """Made on first use, so that a forked child gets its own."""
         if self._connection is None and self.server is not None:
             with self.lock:
                 if self._connection is None:
                     self._connection = Connection(self.server, self.code, self._scrub, self._note_receipt)
-                    flush_at_exit(lambda: self.flush(EXIT_TIMEOUT_S, retry=False))
+                    flush_at_exit(_flush_all)
                     for agent in self._agents.values():
                         self._connection.feed.follow(agent)
         return self._connection
@@ -96,15 +115,19 @@ class Client:
                 self.runs[oldest] = kept
 
     def flush(self, timeout: float, retry: bool = True) -> bool:
-        if self._connection is None:
+        if (connection := self._connection) is None:
             return True
         deadline = time.monotonic() + timeout
         price_list.settle(timeout)
-        return self._connection.sender.flush(max(0.0, deadline - time.monotonic()), retry)
+        return connection.sender.flush(max(0.0, deadline - time.monotonic()), retry)
+
+    def flush_for_good(self, timeout: float = EXIT_TIMEOUT_S) -> None:
+        if not self.flush(timeout, retry=False):
+            logger.warning("The server did not take the last steps in time, so they are missing from its history.")
 
     def close(self) -> None:
         """Send what is queued and stop the threads. A session that is still open starts them again."""
-        self.flush(EXIT_TIMEOUT_S, retry=False)
+        self.flush_for_good()
         with self.lock:
             if self._connection is not None:
                 self._connection.stop()
@@ -134,6 +157,8 @@ def _program_name() -> str:
 
 _current: Client | None = None
 _current_lock = threading.Lock()
+_clients: "weakref.WeakSet[Client]" = weakref.WeakSet()
+"""Earlier ones too, which live on in the sessions that they opened."""
 
 
 def current_client() -> Client:
@@ -145,19 +170,38 @@ def current_client() -> Client:
     return _current
 
 
-def replace_client(client: Client | None) -> None:
+def adopt(client: Client) -> Client:
+    """Make the client current or, where the current one has the same server, its settings. Never waits."""
     global _current
     with _current_lock:
+        if _current is not None and _current.destination == client.destination:
+            _current.take_settings(client)
+            return _current
         old, _current = _current, client
+    if old is not None and old.server is not None:
+        threading.Thread(target=old.close, name="runguard-closing", daemon=True).start()
+    return client
+
+
+def disconnect() -> None:
+    global _current
+    with _current_lock:
+        old, _current = _current, None
     if old is not None:
         old.close()
+
+
+def _flush_all() -> None:
+    deadline = time.monotonic() + EXIT_TIMEOUT_S
+    for client in sorted(_clients, key=lambda client: client is not _current):
+        client.flush_for_good(max(0.0, deadline - time.monotonic()))
 
 
 def _after_fork() -> None:
     global _current_lock
     _current_lock = threading.Lock()
-    if _current is not None:
-        _current.after_fork()
+    for client in _clients:
+        client.after_fork()
 
 
 if hasattr(os, "register_at_fork"):

@@ -4,6 +4,7 @@ import atexit
 import os
 import sys
 from collections.abc import Callable
+from types import ModuleType
 
 _flush: Callable[[], object] | None = None
 _registered_in: int | None = None
@@ -16,10 +17,15 @@ def flush_at_exit(flush: Callable[[], object]) -> None:
         return
     _registered_in = os.getpid()
     atexit.register(_run)
-    if "multiprocessing.util" in sys.modules:
-        sys.modules["multiprocessing.util"].Finalize(None, _run, exitpriority=0)
+    if util := sys.modules.get("multiprocessing.util"):
+        _finalize_with(util)
+        util.register_after_fork(util, _finalize_with)  # a worker forgets what was registered while it imported
     if "celery.signals" in sys.modules:
         sys.modules["celery.signals"].worker_process_shutdown.connect(_run)
+
+
+def _finalize_with(util: ModuleType) -> None:
+    util.Finalize(None, _run, exitpriority=0)
 
 
 def _run(**_: object) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 from runguard import integrations
 from runguard.config import BreakerConfig, Policy
 from runguard.pricing import price_list
-from runguard.sdk.client import Client, Hooks, current_client, replace_client
+from runguard.sdk.client import Client, Hooks, adopt, current_client, disconnect
 from runguard.sdk.errors import BreakerTripped
-from runguard.sdk.run import BUDGETS, in_event_loop
+from runguard.sdk.run import budgets_in, in_event_loop
 from runguard.sdk.scopes import fields_of
 from runguard.transport.agent_state import FIRST_CONFIG_S
 
@@ -31,11 +31,10 @@ def install(
     `fields` are those of `BreakerConfig`. `on_trip` receives each stop. `summarise` shortens a transcript when
     the prompt compounds. `scrub` removes further secrets from each text before it leaves the process.
     With `patch=False` no library is changed: wire RunGuard in through each one's own extension point.
-    Calling it again replaces the earlier settings.
+    Calling it again replaces the earlier settings, also for open sessions; what they have used stays counted.
     """
     code, hooks = fields_of(config, fields), Hooks(on_trip, summarise)
-    client = Client.configured(agent, url, api_key, code=code, hooks=hooks, own_scrubber=scrub)
-    replace_client(client)
+    client = adopt(Client.configured(agent, url, api_key, code=code, hooks=hooks, own_scrubber=scrub))
     deadline = time.monotonic() + FIRST_CONFIG_S
     state = client.agent_state(client.agent)
     (integrations.hook if patch else integrations.unhook)()
@@ -43,15 +42,14 @@ def install(
     if may_wait:
         state.settled.wait(state.patience_s)
     price_list.load_in_background()
-    config = Policy.of(client.layers(state, {})).config
-    if may_wait and any(getattr(config, name) is not None for name in BUDGETS):
+    if may_wait and budgets_in(Policy.of(client.layers(state, {})).config):
         price_list.wait(max(0.0, deadline - time.monotonic()))
 
 
 def uninstall() -> None:
     """Restore the frameworks, send what is queued, and disconnect."""
     integrations.unhook()
-    replace_client(None)
+    disconnect()
 
 
 def flush(timeout: float = 5.0) -> bool:

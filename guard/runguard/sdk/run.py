@@ -11,6 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from runguard.config import BreakerConfig
+from runguard.config.layers import joined
 from runguard.engine.events import Attempt, Reading
 from runguard.engine.steps import Step
 from runguard.engine.verdicts import Verdict
@@ -24,8 +25,6 @@ from runguard.transport.backlog import cost_in
 from runguard.transport.wire import SharedState, Slice
 
 logger = logging.getLogger("runguard")
-
-BUDGETS = ("budget_usd", "step_budget_usd", "daily_budget_usd")
 
 
 class Run:
@@ -42,7 +41,7 @@ class Run:
         """What integrations and compaction keep for this session, in this process."""
         self.lock = threading.RLock()
         self._head = Slice(agent=agent.name, session_id=session_id)
-        self._snapshot = agent.snapshot
+        self._snapshot, self._code = agent.snapshot, client.code
         self._preferred: dict[str, Any] = {}
         self._stops: list[Verdict] = []
         self.recorder: Recorder
@@ -60,7 +59,9 @@ class Run:
         with self.lock:
             self.openings += 1
             alone = self.openings == 1
-            self.fields, self.hooks = fields if alone else self.fields | fields, hooks
+            self.fields = fields if alone else joined(self.fields, fields)
+            if alone or hooks != self.client.hooks:
+                self.hooks = hooks
             detached = self.shared and past is None
             self._head = replace(self._head, labels=self._head.labels | labels, parent=parent, detached=detached)
             own = self.recorder.state if hasattr(self, "recorder") else None
@@ -71,6 +72,8 @@ class Run:
                 self._start(SessionState(started=now), now)
             self._follow_server(now)
             self.reconcile(past)
+        if not price_list.ready and budgets_in(self.config):
+            price_list.load_in_background()
 
     def reconcile(self, past: SharedState | None) -> None:
         """Count what other writers have spent. This much is taken even from an answer that comes too late."""
@@ -82,10 +85,9 @@ class Run:
     def close(self) -> None:
         with self.lock:
             self.openings -= 1
-            if self.recorder.state.unpriced:
-                price_list.when_ready(self._reprice)
             if not self.openings and (connection := self.client.connection):
-                state = self.recorder.state.dump() if self.shared else None
+                # This process will report the unpriced calls' cost; whoever carries on must not do so again.
+                state = replace(self.recorder.state, unpriced=[]).dump() if self.shared else None
                 connection.sender.put(replace(self._head, closed=True, state=state), None)
 
     @contained
@@ -93,12 +95,8 @@ class Run:
         """The trip that refuses the attempt, if one does."""
         if self.recorder.state.unpriced:
             self._await_prices_if_they_decide()
-        now = time.time()
         with self.lock:
-            if self.agent.snapshot is not self._snapshot:
-                self._follow_server(now)
-            self.recorder.reprice(now)
-            attempt.at = round(now - self.recorder.state.started, 3)
+            now, attempt.at = self._catch_up()
             attempt.spent_today_usd = self.agent.spent_today(now)
             trip = self.recorder.admit(attempt, now)
         if self._stops:
@@ -107,12 +105,11 @@ class Run:
 
     @contained
     def observe(self, step: Step) -> Reading:
-        now = time.time()
         with self.lock:
-            if self.agent.snapshot is not self._snapshot:
-                self._follow_server(now)
-            step.at = round(now - self.recorder.state.started, 3)
+            now, step.at = self._catch_up()
             reading = self.recorder.observe(step, now)
+        if reading.cost_note == "prices_loading":
+            price_list.when_ready(self._reprice)
         if self._stops:
             self._announce()
         return reading
@@ -139,8 +136,18 @@ class Run:
     def _start(self, state: SessionState, now: float) -> None:
         self.recorder = Recorder(state, self.client.layers(self.agent, self.fields), self._emit, now)
 
+    def _catch_up(self) -> tuple[float, float]:
+        """Take in what has changed. The result is the Unix time and the session's, which may be by another clock."""
+        now = time.time()
+        if self.agent.snapshot is not self._snapshot or self.client.code is not self._code:
+            self._follow_server(now)
+        if self.recorder.state.unpriced:
+            self.recorder.reprice(now)
+        return now, max(0, round((now - self.recorder.state.started) * 1000)) / 1000
+
     def _follow_server(self, now: float) -> None:
         self._snapshot = snapshot = self.agent.snapshot
+        self._code = self.client.code
         self.recorder.configure(self.client.layers(self.agent, self._preferred | self.fields), now)
         if snapshot is not None and (order := snapshot.orders.get(self.id)):
             self.recorder.obey(order.number, order.do, now)
@@ -162,18 +169,23 @@ class Run:
             if self.hooks.on_trip is not None:
                 _call(self.hooks.on_trip, trip)
 
+    @contained
     def _reprice(self) -> None:
         with self.lock:
             self.recorder.reprice(time.time())
 
     def _await_prices_if_they_decide(self) -> None:
         """In a process's first moments, wait for the price list only if a budget may already be spent."""
-        budgets = [usd for name in BUDGETS if (usd := getattr(self.config, name)) is not None]
+        budgets = budgets_in(self.config)
         if budgets and not price_list.ready and not in_event_loop():
             state = self.recorder.state
             at_most = state.breaker.totals.cost_usd + sum(usage.at(CAUTIOUS) for _, usage in list(state.unpriced))
             if at_most >= min(budgets):
                 price_list.wait()
+
+
+def budgets_in(config: BreakerConfig) -> list[float]:
+    return [usd for usd in (config.budget_usd, config.step_budget_usd, config.daily_budget_usd) if usd is not None]
 
 
 def in_event_loop() -> bool:

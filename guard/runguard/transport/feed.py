@@ -39,7 +39,7 @@ class Feed:
     def __init__(self, server: Server, writer: str, code: dict[str, Any]) -> None:
         self._server = server
         self._writer = writer
-        self._code = code
+        self.code = code
         self._agents: dict[str, AgentState] = {}
         self._socket: WebSocket | None = None
         self._wake = threading.Event()
@@ -134,11 +134,13 @@ class Feed:
         from socket import gethostname
 
         instance = Instance(
-            agent=agent.name, writer=self._writer, host=gethostname(), pid=os.getpid(), sdk=VERSION, code=self._code
+            agent=agent.name, writer=self._writer, host=gethostname(), pid=os.getpid(), sdk=VERSION, code=self.code
         )
         if (snapshot := agent.snapshot) is not None:
             values = snapshot.project | snapshot.dashboard
-            instance.applied, instance.ignored = snapshot.version, sorted(values.keys() - understood(values))
+            usable = understood(values)
+            instance.applied = snapshot.version
+            instance.ignored = sorted(name for name in values if name not in usable or usable[name] != values[name])
         return msgspec.json.encode(instance)
 
     def _give_up_waiting(self, error: Exception) -> None:

@@ -53,16 +53,23 @@ class Sender:
             self._wake.set()
 
     def flush(self, timeout: float, retry: bool = True) -> bool:
-        """Wait until the server has all that was queued before. Without `retry`, one failure ends the wait."""
+        """Wait until the server has all that was queued before.
+
+        Without `retry` one failure ends the wait, unless the server names a time to come back that is near enough.
+        """
+        deadline, failures = time.monotonic() + timeout, self._failures
+
+        def is_hopeless() -> bool:
+            error = self.error
+            return self._retry_at > deadline if error and error.retry_after_s else self._failures > failures
+
         with self._progress:
             self._flushes_asked += 1
-            mine, failures = self._flushes_asked, self._failures
-            if self.error is None or not self.error.retry_after_s:
+            mine = self._flushes_asked
+            if (error := self.error) is None or not error.retry_after_s:
                 self._retry_at = 0.0
             self._wake.set()
-            self._progress.wait_for(
-                lambda: self._flushes_done >= mine or (not retry and self._failures > failures), timeout
-            )
+            self._progress.wait_for(lambda: self._flushes_done >= mine or (not retry and is_hopeless()), timeout)
             return self._flushes_done >= mine
 
     def stop(self) -> None:

@@ -30,7 +30,7 @@ class ServerError(Exception):
 class Server:
     def __init__(self, url: str, api_key: str | None) -> None:
         address = urlsplit(url.strip())
-        if address.scheme not in ("http", "https") or not address.hostname:
+        if address.scheme not in ("http", "https") or not address.hostname or address.port == 0:
             raise ValueError(f"The RunGuard URL must look like http://host:port, not {url!r}.")
         self.url = url.strip().rstrip("/")
         self.api_key = (api_key or "").strip()
@@ -66,7 +66,7 @@ class Server:
         try:
             with _opener().open(Request(self.url + path, body, ours | (headers or {})), timeout=timeout) as response:
                 answer: bytes = response.read(LARGEST_ANSWER)
-        except (OSError, HTTPException) as error:
+        except (OSError, HTTPException, ValueError) as error:
             self.down = True
             raise ServerError(f"no answer from {self.url}: {getattr(error, 'reason', error)}") from error
         self.down, self._date = response.status != 200, response.headers.get("Date")
