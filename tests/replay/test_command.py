@@ -150,6 +150,12 @@ def test_set_takes_scalars_and_table_entries(replay, assignment, verdicts):
     assert [(verdict["action"], verdict["reason"]) for verdict in found] == verdicts
 
 
+def test_calls_that_a_log_only_names_are_no_loop_but_still_count(replay):
+    run = lines({"id": "r", "steps": [{"type": "model"}, {"type": "tool", "name": "search"}] * 30})
+    assert replay(run)[1] == {"r": []}
+    assert replay(run, "--set", "max_tool_calls=20")[1]["r"][0]["reason"] == "step_limit"
+
+
 def test_a_models_name_may_hold_dots(replay):
     run = {"id": "r", "steps": [{"type": "model", "model": "own-4.1", "input_tokens": "1", "output_tokens": 0}] * 3}
     assert replay(lines(run), "--set", "prices.own-4.1.request=1", "--set", "budget_usd=2")[1]["r"][0]["step"] == 2

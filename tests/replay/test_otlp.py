@@ -1,8 +1,11 @@
 import base64
 
+from runguard.config import Layers
 from runguard.otlp.json_encoding import spans_in_json
 from runguard.otlp.timeline import timeline
 from runguard.otlp.trace import Trace
+from runguard.replay.judge import judge
+from runguard.replay.run import Run
 from tests.support.spans import agent, chat, export, span, tool
 
 
@@ -120,3 +123,10 @@ def test_a_tool_span_without_content_takes_it_from_the_next_prompt():
     prompt = ASKED + CALLED + ANSWERED
     call, _ = steps(bare_tool(2, gen_ai__tool__call__id="c1"), chat(3, start=1, gen_ai__input__messages=prompt))
     assert (call.args, call.result) == ({"city": "Oslo"}, "Rain.")
+
+
+def test_calls_whose_content_was_not_captured_are_no_loop():
+    spans = [
+        make(2 + 2 * n + late, start=2 * n + late) for n in range(40) for late, make in enumerate((chat, bare_tool))
+    ]
+    assert judge(Run("r", steps(*spans), "a"), Layers(), 0, whole=False).verdicts == []

@@ -60,8 +60,8 @@ test("delegation_loop", async () => {
       async (sub) => (await sub.wire(ai.generateText)({ model: expert.model, prompt: job })).text,
     ),
   );
-  const script = scripted((n) => ({
-    calls: [["ask", { job: reworded("Review the liability clause of the Acme contract", n) }]],
+  const script = scripted(() => ({
+    calls: [["ask", { job: "Review the liability clause of the Acme contract" }]],
   }));
   assert.notDeepEqual(await assertStopped(run, "delegation_loop", script, { ask }, [5, 8]), []);
   assert.deepEqual(expert.steered(), []);

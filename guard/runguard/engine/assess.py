@@ -29,6 +29,6 @@ class Assessor(Struct):
             via=step.via,
             ok=step.ok,
             chars=len(step.result or step.text or ""),
-            tool=self.tools.assess(step, index),
+            tool=self.tools.assess(step, index) if step.captured else None,
             talk=self.talk.assess(step, index),
         )

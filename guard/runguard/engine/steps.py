@@ -38,7 +38,16 @@ class Step(Struct, kw_only=True, omit_defaults=True):
     name: str | None = None
     args: Any = None
     result: Any = None
+    captured: bool = True
+    """False where a record leaves out the arguments and the result: they are unknown, not empty."""
 
     to: str | None = None
     via: Via | None = None
     """How control moves, where known: for good, to a sub-agent, back from one, or to a workflow's next step."""
+
+
+def as_recorded(step: Step) -> Step:
+    """For a step from a log or a trace. A call that only has a name is no evidence of a loop, unless it failed."""
+    if step.type == "tool" and step.ok and step.args is None and step.result is None:
+        step.captured = False
+    return step

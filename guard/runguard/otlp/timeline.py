@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from runguard.engine.steps import Step, Via
+from runguard.engine.steps import Step, Via, as_recorded
 from runguard.messages.content import parsed
 from runguard.otlp.calls import calls_in, is_echo
 from runguard.otlp.span import Span
@@ -55,7 +55,7 @@ class _Reader:
                 self.last_model_call, first = span, False
             if span.step is not None:
                 step = replace(_placed(self._filled(span, span.step), place), duration=round(span.end - span.start, 6))
-                yield Moment(span.end, span.trace + span.id, step)
+                yield Moment(span.end, span.trace + span.id, as_recorded(step))
         yield from (moment for moment in reversed(handoffs) if moment.step.via == "return")
 
     def _filled(self, span: Span, step: Step) -> Step:

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from runguard.engine.steps import Step
+from runguard.engine.steps import Step, as_recorded
 from runguard.messages import read_messages, read_reply, steps_of
 
 REQUIRED = {"tool": "name", "handoff": "to"}
@@ -45,7 +45,7 @@ def _native(items: Any) -> list[Step]:
             raise ValueError(f"step {index}: {error}") from None
         if step.type in REQUIRED and not getattr(step, REQUIRED[step.type]):
             raise ValueError(f'step {index}: a {step.type} step needs "{REQUIRED[step.type]}"')
-        steps.append(step)
+        steps.append(as_recorded(step))
     return steps
 
 
