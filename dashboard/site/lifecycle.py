@@ -1,10 +1,10 @@
 """Starts and stops all that runs beside the requests, and says how it is doing."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
-import sys
 from typing import TYPE_CHECKING
 
 from django.conf import settings
@@ -64,6 +64,9 @@ class Lifecycle:
     async def _start(self) -> None:
         try:
             await in_thread(self._prepare)
+            # Ingest makes objects by the million and few cycles, so most collections would find nothing.
+            gc.freeze()
+            gc.set_threshold(20_000)
         except Exception as error:
             cause = None if isinstance(error, DatabaseError) else error
             logger.error("RunGuard cannot start: %s", error, exc_info=cause)
@@ -82,7 +85,7 @@ class Lifecycle:
 
                 self._celery = EmbeddedCelery()
         finally:  # the secrets can never be shown again
-            print(_welcome(settings.PUBLIC_URL + path, made), file=sys.stdout, flush=True)
+            print(_welcome(settings.PUBLIC_URL + path, made), flush=True)
 
     def _stop(self) -> None:
         if self.demo:
