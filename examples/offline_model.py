@@ -18,8 +18,8 @@ def serve() -> str:
     return f"http://127.0.0.1:{server.server_port}"
 
 
-def reply(path: str, model: str | None) -> dict:
-    head, function = {"id": uuid4().hex, "model": model}, {"name": "search", "arguments": json.dumps(QUERY)}
+def reply(path: str, request: dict) -> dict:
+    head = {"id": uuid4().hex, "model": request.get("model")}
     if "generateContent" in path:
         content = {"role": "model", "parts": [{"functionCall": {"name": "search", "args": QUERY}}]}
         usage = {"promptTokenCount": 900, "candidatesTokenCount": 20}
@@ -28,6 +28,7 @@ def reply(path: str, model: str | None) -> dict:
         content = [{"type": "tool_use", "id": uuid4().hex, "name": "search", "input": QUERY}]
         usage = {"input_tokens": 900, "output_tokens": 20}
         return head | {"role": "assistant", "content": content, "stop_reason": "tool_use", "usage": usage}
+    function = {"name": request["tools"][0]["function"]["name"], "arguments": json.dumps(QUERY)}
     message = {"role": "assistant", "tool_calls": [{"id": uuid4().hex, "type": "function", "function": function}]}
     choice = {"index": 0, "message": message, "finish_reason": "tool_calls"}
     usage = {"prompt_tokens": 900, "completion_tokens": 20, "total_tokens": 920}
@@ -40,7 +41,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
-        self.wfile.write(json.dumps(reply(self.path, request.get("model"))).encode())
+        self.wfile.write(json.dumps(reply(self.path, request)).encode())
 
     def log_message(self, *args: object) -> None:
         pass

@@ -23,7 +23,8 @@ from tests.integrations.scenarios import (
     every_form,
     search,
 )
-from tests.integrations.scripted_model import Reply
+from tests.integrations.scripted_model import Reply, forever
+from tests.support.prose import passage
 
 every_mode = pytest.mark.parametrize("mode", ["sync", "async", "stream", "astream"])
 
@@ -297,6 +298,36 @@ def test_a_model_call_inside_a_tool_counts_but_is_no_user_turn(build, model, jou
     assert (len(script.requests), script.steered(), helper.steered()) == (LAST_CALL, [STEERED_CALL], [])
     assert len(journal.sessions) == 1
     assert journal.kinds() == ["user", *["model", "model", "tool"] * LAST_CALL]
+
+
+@pytest.mark.parametrize("as_sub_agent", [False, True])
+def test_the_same_grade_for_one_input_after_another_is_no_loop(build, model, journal, as_sub_agent):
+    agent = build()
+    model.script("Is this relevant?", [Reply("Yes, it is relevant.")] * 12)
+
+    def grade_all():
+        for number in range(12):
+            agent.ask(f"Is this relevant? {passage(number)}")
+
+    with runguard.session() as session:
+        session.user("Sort my papers.")
+        runguard.tool(grade_all)() if as_sub_agent else grade_all()
+
+    assert journal.verdicts() == []
+    assert (
+        sum(entry.text == "Yes, it is relevant." and entry.event.type == "model" for entry in journal.entries()) == 12
+    )
+
+
+def test_the_same_reply_to_the_same_prompt_is_a_loop(build, model):
+    agent, script = build(), model.script("Is this relevant?", forever(Reply("Yes, it is relevant.")))
+
+    with pytest.raises(runguard.BreakerTripped), runguard.session() as session:
+        session.user("Sort my papers.")
+        while True:
+            agent.ask("Is this relevant?")
+
+    assert len(script.requests) < 12
 
 
 @every_form

@@ -105,12 +105,12 @@ async def test_two_runs_read_in_turn_by_one_task_do_not_mix(agent, runner, model
     model.script("First?", HEALTHY), model.script("Second?", HEALTHY)
     root = LoopAgent(name="once", sub_agents=[agent("support", search)], max_iterations=1)
     for shop in runner(root), runner(agent("support", search)):
-        first, second = events(shop, "First?", session="a"), events(shop, "Second?", session="b")
+        first, second = events(shop, "First?", session="first"), events(shop, "Second?", session="second")
         async for _ in first:
             await anext(second)
             assert runguard.current_session() is None
         assert await anext(second, None) is None
-        assert [journal.kinds(session)[-6:] for session in "ab"] == [HEALTHY_STEPS] * 2
+        assert [journal.kinds(session)[-6:] for session in ("first", "second")] == [HEALTHY_STEPS] * 2
         model.script("First?", HEALTHY), model.script("Second?", HEALTHY)
 
 

@@ -4,8 +4,8 @@ import sys
 import threading
 from importlib import import_module
 
-from runguard.integrations.patches import Patches
-from runguard.sdk.errors import report_fault
+from runguard.integrations.patches import Patches, TooOld
+from runguard.sdk.errors import logger, report_fault
 
 INTEGRATIONS = {
     "threading": "threads",
@@ -79,6 +79,8 @@ def _hook(library: str) -> None:
             if _hooked is not None and library not in _hooked and hasattr(integration, "hook"):
                 _hooked[library] = patches
                 integration.hook(patches)
+    except TooOld as error:
+        logger.warning("%s Only its model client is guarded, if that is `openai` or `anthropic`.", error)
     except Exception as error:
         patches.undo()
         report_fault(f"hooking {library}, which stays unguarded", error)

@@ -7,6 +7,10 @@ Wrapper = Callable[[Any, Any, tuple[Any, ...], dict[str, Any]], Any]
 """Takes `wrapped, instance, args, kwargs`, as in wrapt."""
 
 
+class TooOld(ImportError):
+    """A library lacks something that its integration needs."""
+
+
 class Patches:
     def __init__(self) -> None:
         self.active = True

@@ -10,8 +10,9 @@ from pydantic_ai import Agent, ApprovalRequired, CallDeferred, ModelRequest, Run
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.models.wrapper import WrapperModel
 
-from runguard.integrations.patches import Patches
+from runguard.integrations.patches import Patches, TooOld
 from runguard.integrations.runs import AgentRun, refusal_for, trip_in
+from runguard.messages.content import field
 from runguard.sdk.calls import ModelCall
 from runguard.sdk.compaction import off_the_loop_if_due
 from runguard.sdk.context import current_session
@@ -21,19 +22,19 @@ from runguard.sdk.layers import model_call_is_reported
 from runguard.sdk.sessions import Session
 from runguard.values import text_of
 
+if not hasattr(AbstractCapability, "get_wrapper_model"):
+    raise TooOld("RunGuard needs a newer Pydantic AI, whose capabilities have `get_wrapper_model`.")
+
 
 @dataclass
 class RunGuard(AbstractCapability[Any]):
     """`Agent(model, capabilities=[RunGuard()])`."""
 
-    id: str | None = "runguard"
-    """A run has one capability of each id, so the hook's adds nothing to the program's."""
-
     def get_ordering(self) -> CapabilityOrdering:
         return CapabilityOrdering(position="innermost")
 
     async def wrap_run(self, ctx: RunContext[Any], *, handler: Any) -> Any:
-        run = AgentRun(ctx.conversation_id, ctx.agent and ctx.agent.name, _text_in(ctx.prompt))
+        run = AgentRun(field(ctx, "conversation_id"), field(field(ctx, "agent"), "name"), _text_in(ctx.prompt))
         async with run:
             try:
                 result = await handler()
@@ -133,9 +134,16 @@ def hook(patches: Patches) -> None:
 
 def _iter(iterate: Any, agent: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     capabilities = list(kwargs.get("capabilities") or ())
-    if not any(isinstance(capability, RunGuard) for capability in capabilities):
-        capabilities.append(RunGuard())
-    return iterate(*args, **kwargs | {"capabilities": capabilities})
+    if _is_unguarded(agent, capabilities):
+        kwargs = kwargs | {"capabilities": [*capabilities, RunGuard()]}
+    return iterate(*args, **kwargs)
+
+
+@contained
+def _is_unguarded(agent: Any, for_this_run: list[Any]) -> bool:
+    capabilities = list(for_this_run)
+    agent.root_capability.apply(capabilities.append)
+    return not any(isinstance(capability, RunGuard) for capability in capabilities)
 
 
 @contained

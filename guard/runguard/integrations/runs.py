@@ -94,6 +94,7 @@ class AgentRun:
             if joined.hears_user and self._text is not None:
                 joined.record(Step(type="user", text=self._text))
                 self._text = None
+        self.session.has_new_task = self._text is not None and joined.is_new_task(self._text)
         self.is_open = True
         return self.session
 

@@ -12,6 +12,9 @@ from runguard.sdk.errors import BreakerTripped
 if TYPE_CHECKING:
     from runguard.sdk.sessions import Session
 
+VERDICT_CHARS = 400
+"""A reply this short may be a label or a grade. The same one for another input is no repetition."""
+
 
 class Call:
     def __init__(self, session: "Session", step: Step) -> None:
@@ -68,6 +71,8 @@ class ModelCall(Call):
     """A message to add after the conversation's last, for this call."""
     closing = False
     """The run is stopped, and this is its one last call: disable the tools."""
+    has_new_task = False
+    """Its prompt is a conversation of its own, which the session has not had before."""
 
     def finish(self, **details: Any) -> None:
         """Record the reply. `details` are fields of `Step`, such as `text`, `model` and the token counts."""
@@ -76,6 +81,9 @@ class ModelCall(Call):
         for name, value in details.items():
             if value is not None:
                 setattr(self.step, name, value)
+        step = self.step
+        if self.has_new_task and step.ok and step.output_tokens is not None and len(step.text or "") <= VERDICT_CHARS:
+            step.result, step.text = step.text, None  # kept, but not judged as talk
         self.session.last_model_call = self.step
         self._record()
 

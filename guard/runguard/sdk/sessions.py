@@ -1,5 +1,6 @@
 """The handle through which a program, or an integration, reports what one agent of a session does."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from copy import copy
@@ -22,6 +23,7 @@ from runguard.values import name_of
 
 DEPTH_HEADER = "X-RG-Agent-Depth"
 PARENT_HEADER = "X-RG-Parent-Session"
+TASKS_REMEMBERED = 64
 
 Message = TypeVar("Message")
 
@@ -54,6 +56,8 @@ class Session:
         """What the integration that drives this agent keeps about its run."""
         self.refused: BreakerTripped | None = None
         """Why the latest attempt did not run. A framework may have swallowed it."""
+        self.has_new_task = False
+        """For its next model call; see `ModelCall`."""
         self._answers_to_a_tool = False
         self._allowances = allowances
         self._model_admitted = False
@@ -155,6 +159,7 @@ class Session:
         """A model is about to be called. If `steerable`, add the call's `steering` and honour its `closing`."""
         run, step = self.run, self._step("model", fields, model=model)
         call = ModelCall(self, step)
+        call.has_new_task, self.has_new_task = self.has_new_task, False
         admitted, self._model_admitted = self._model_admitted, False
         try:
             if not admitted or run.refusal() is not None:
@@ -169,6 +174,14 @@ class Session:
                 steering = run.recorder.take_steering(step.depth or 0)
             call.steering = call.steering or steering
         return call
+
+    def is_new_task(self, prompt: object) -> bool:
+        """Note a prompt that opens a conversation of its own, with no user turn. False if the session had it before."""
+        with self.run.lock:
+            tasks = self.run.notes.setdefault("tasks", deque(maxlen=TASKS_REMEMBERED))
+            is_new = hash(prompt) not in tasks
+            tasks.append(hash(prompt))
+        return is_new
 
     def branch(self, agent: str | None = None) -> "Session":
         """A handle at the same depth for a framework's run, whose handoffs leave this one as it is."""

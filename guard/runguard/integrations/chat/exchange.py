@@ -173,6 +173,8 @@ class Exchange:
             provider=self._provider,
             input_chars=request.chars() + (link.prompt_chars if link and not request.is_whole else 0),
         )
+        if not link and self._session.is_new_task(tuple(message.text for message in request.messages)):
+            self.call.has_new_task = True
         self.body = request.body_for(self.call)
         return self
 

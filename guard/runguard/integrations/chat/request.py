@@ -1,5 +1,6 @@
 """What a chat request says, and how it is changed before it is sent."""
 
+from contextvars import ContextVar
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,18 @@ from runguard.messages.content import text_in
 from runguard.sdk.calls import ModelCall
 from runguard.sdk.sessions import Session
 from runguard.values import json_of
+
+_last_read: ContextVar[tuple[list[Any], list[Message]]] = ContextVar("runguard_last_read", default=([], []))
+
+
+def _read(dialect: Dialect, items: list[Any]) -> list[Message]:
+    """A loop sends its whole history each time. Only what is new in it is read."""
+    items, (known, messages) = list(items), _last_read.get()
+    if not (messages and messages[-1].role != "assistant" and len(items) > len(known) and items[: len(known)] == known):
+        known, messages = [], []
+    messages = messages + dialect.read(items[len(known) :])
+    _last_read.set((items, messages))
+    return messages
 
 
 class Request:
@@ -23,7 +36,7 @@ class Request:
         if not isinstance(self.items, list | tuple):
             raise TypeError("Reading the messages would use them up.")
         try:
-            self.messages = dialect.read(self.items)
+            self.messages = _read(dialect, self.items)
         except ValueError:  # the provider may know the role; the call still counts
             self.messages = []
         self.conversation = dialect.conversation(body)

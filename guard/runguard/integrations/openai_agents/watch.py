@@ -1,6 +1,5 @@
-"""The OpenAI Agents SDK, through its runner, run hooks and model input filter."""
+"""The run hooks and the model input filter of one run."""
 
-import asyncio
 import inspect
 from contextlib import suppress
 from copy import copy
@@ -9,90 +8,41 @@ from functools import partial
 from typing import Any
 
 import agents
-from agents import AgentsException, FunctionTool, ModelSettings, RunHooks, ToolGuardrailFunctionOutput
+from agents import AgentsException, FunctionTool, ModelSettings, RunConfig, RunHooks, ToolGuardrailFunctionOutput
 from agents.models import get_default_model
-from agents.run import AgentRunner, CallModelData, ModelInputData
+from agents.run import CallModelData, ModelInputData
 from agents.tool import default_tool_error_function
 
 from runguard.integrations.chat import RESPONSES
 from runguard.integrations.chat.links import Keys, Link, continued_run, keys_of, links
 from runguard.integrations.chat.request import Request
-from runguard.integrations.patches import Patches
 from runguard.integrations.runs import AgentRun, recast, refusal_for, trip_in
 from runguard.messages import read_messages, read_reply, tokens_of
 from runguard.messages.content import field, parsed
 from runguard.sdk.calls import Call, ModelCall, ToolCall
 from runguard.sdk.compaction import off_the_loop_if_due
-from runguard.sdk.context import Inside, current_session
+from runguard.sdk.context import current_session
 from runguard.sdk.errors import BreakerTripped, contained
 from runguard.values import json_of
 
 TOOL_FAILED = default_tool_error_function(None, Exception())[:30]  # type: ignore[arg-type]
-
-
-class GuardedRunner(AgentRunner):
-    """`agents.run.set_default_agent_runner(GuardedRunner())` guards every `Runner` call, agents as tools included."""
-
-    async def run(self, *args: Any, **kwargs: Any) -> Any:
-        return await _run(super().run, self, args, kwargs)
-
-    def run_streamed(self, *args: Any, **kwargs: Any) -> Any:
-        return _run_streamed(super().run_streamed, self, args, kwargs)
-
-
-def hook(patches: Patches) -> None:
-    patches.wrap(AgentRunner, "run", _run)
-    patches.wrap(AgentRunner, "run_streamed", _run_streamed)
-
-
-async def _run(run: Any, runner: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    watch = _Watch.of(args, kwargs)
-    if watch is None:
-        return await run(*args, **kwargs)
-    session = await watch.run.aopen()
-    try:
-        with Inside(session):
-            result = await run(*args, **watch.wired_into(kwargs) or kwargs)
-    except BaseException as error:
-        watch.end(error)
-        if (trip := trip_in(error)) is not None and trip is not error:
-            raise watch.unwrappable(trip) from None
-        raise
-    watch.end(None)
-    return result
-
-
-def _run_streamed(run: Any, runner: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    watch = _Watch.of(args, kwargs)
-    if watch is None:
-        return run(*args, **kwargs)
-    session = watch.run.open()
-    try:
-        with Inside(session):
-            result = run(*args, **watch.wired_into(kwargs) or kwargs)
-    except BaseException as error:
-        watch.end(error)
-        raise
-    result.run_loop_task.add_done_callback(
-        lambda task: watch.end(asyncio.CancelledError() if task.cancelled() else task.exception())
-    )
-    return result
+TAKES_DICT_CONFIG = "dict" in str(inspect.signature(agents.Runner.run).parameters["run_config"].annotation)
 
 
 class RunStopped(BreakerTripped, AgentsException):
     """The SDK wraps any other exception from a tool's hook in a `UserError`."""
 
 
-class _Watch(RunHooks[Any]):
+class RunWatch(RunHooks[Any]):
     """One run. It calls the program's own hooks and filter too."""
 
     def __init__(self, agent: Any, input: Any, options: dict[str, Any]) -> None:
         self._config = options.get("run_config")
         self._hooks = options.get("hooks") or RunHooks()
         self._filter = field(self._config, "call_model_input_filter")
-        self._inherited = getattr(self._filter, "__self__", None)
-        if isinstance(self._inherited, _Watch):  # an agent used as a tool gets its caller's config
-            self._filter = self._inherited._filter
+        inherited = getattr(self._filter, "__self__", None)
+        if isinstance(inherited, RunWatch):  # an agent used as a tool gets its caller's config
+            self._filter = inherited._filter
         kept_by_server = options.get("conversation_id") or getattr(input, "_conversation_id", None)
         self._is_whole = not (
             kept_by_server or options.get("previous_response_id") or options.get("auto_previous_response_id")
@@ -111,8 +61,8 @@ class _Watch(RunHooks[Any]):
 
     @staticmethod
     @contained
-    def of(args: tuple[Any, ...], kwargs: dict[str, Any]) -> "_Watch | None":
-        return None if isinstance(kwargs.get("hooks"), _Watch) else _Watch(args[0], args[1], kwargs)
+    def of(args: tuple[Any, ...], kwargs: dict[str, Any]) -> "RunWatch | None":
+        return None if isinstance(kwargs.get("hooks"), RunWatch) else RunWatch(args[0], args[1], kwargs)
 
     @contained
     def wired_into(self, options: dict[str, Any]) -> dict[str, Any]:
@@ -122,8 +72,8 @@ class _Watch(RunHooks[Any]):
             own = field(self._config, "model_settings") or {}
             self._settings = changes["model_settings"] = ModelSettings(**own) if isinstance(own, dict) else copy(own)
         # Given a dict, the SDK still owns the model provider that it makes, and closes it.
-        is_dict = self._config is None or isinstance(self._config, dict)
-        config = {**(self._config or {}), **changes} if is_dict else replace(self._config, **changes)
+        own = self._config or ({} if TAKES_DICT_CONFIG else RunConfig())
+        config = own | changes if isinstance(own, dict) else replace(own, **changes)
         return options | {"hooks": self, "run_config": config}
 
     def end(self, error: BaseException | None) -> None:
@@ -188,7 +138,7 @@ class _Watch(RunHooks[Any]):
         model_data = data.model_data if self._filter is None else self._filter(data)
         model_data = await model_data if inspect.isawaitable(model_data) else model_data
         session = self.run.session
-        if self._tool_calls and session.unscoped and current_session() is session and data.agent.name != session.agent:
+        if self._tool_calls and data.agent.name != session.agent:
             return model_data  # a tool's agent, run by an unguarded runner, has inherited this filter
         self._items = model_data.input
         request = await off_the_loop_if_due(session.run, partial(self._request, model_data))
@@ -273,7 +223,7 @@ def _gate(data: Any) -> ToolGuardrailFunctionOutput:
     """Answers a refused call, where a closing answer is to follow. It allows all in other runs."""
     session = current_session()
     watch = session and session.framework_run
-    if isinstance(watch, _Watch) and session and session.may_close:
+    if isinstance(watch, RunWatch) and session and session.may_close:
         try:
             watch.begin_tool(data.context, data.context.tool_name)
         except BreakerTripped as trip:
