@@ -31,7 +31,7 @@ def announce(project: Project, incidents: list[Incident], now: datetime) -> bool
 
     spoken = [incident for incident in incidents if _loud(incident) and not incident.storm_id]
     channels = _channels_by_rule(project) if spoken else {}
-    routes = Route.objects.filter(incident__project=project, incident__resolved_at=None)
+    routes = Route.objects.filter(incident__in=[incident.pk for incident in spoken])
     told = set(routes.values_list("incident", "channel")) if channels else set()
     for incident in spoken:
         if _reminder_due(incident, now):

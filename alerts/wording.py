@@ -63,7 +63,7 @@ def evidence_for(incident: Incident) -> Evidence:
     if not incident.is_storm:
         return METRICS[incident.metric].evidence(incident, incident.resolved_at or timezone.now())
     counts = incident.members.aggregate(all=Count("*"), open=Count("pk", filter=Q(resolved_at=None)))
-    worst = list(incident.members.select_related("rule", "project").order_by("-peak", "pk")[:MEMBERS_LISTED])
+    worst = list(incident.members.order_by("-peak", "pk")[:MEMBERS_LISTED])
     lines = [f"• {member.summary}" for member in worst]
     if counts["all"] > len(lines):
         lines.append(f"… and {counts['all'] - len(lines):,} more")

@@ -76,6 +76,12 @@ class Survey:
     def agents(self) -> dict[int, Agent]:
         return self.project.agents.in_bulk()
 
+    def name(self, agent: int) -> str:
+        """In place of a join, which PostgreSQL plans badly just when a storm has outrun its statistics."""
+        if agent not in self.agents:
+            self.agents = self.project.agents.in_bulk()
+        return self.agents[agent].name if agent in self.agents else ""
+
 
 class Metric(ABC):
     unit = ""

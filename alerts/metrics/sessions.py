@@ -143,15 +143,14 @@ def _activity_for(rule: Rule, survey: Survey, since: datetime) -> Activity:
 
 
 def _activity(survey: Survey, since: datetime) -> Activity:
-    rows = Session.objects.filter(project=survey.project, last_at__gte=since).values_list("agent__name", "reason")
-    return list(
-        rows.annotate(
-            sessions=Count("*"),
-            stopped=Count("pk", filter=Q(stops__gt=0)),
-            shadow_stopped=Count("pk", filter=Q(stops=0, shadow_stops__gt=0)),
-            dearest=Max("cost_usd"),
-        )
+    active = Session.objects.filter(project=survey.project, last_at__gte=since)
+    rows = active.values_list("agent", "reason").annotate(
+        sessions=Count("*"),
+        stopped=Count("pk", filter=Q(stops__gt=0)),
+        shadow_stopped=Count("pk", filter=Q(stops=0, shadow_stops__gt=0)),
+        dearest=Max("cost_usd"),
     )
+    return [(survey.name(agent), *rest) for agent, *rest in rows]
 
 
 def _week(survey: Survey) -> dict[str, figures.Figures]:

@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import Count, Max, Min, QuerySet, Sum
+from django.db.models import Count, Max, Min, QuerySet, Subquery, Sum
 
 from alerts.metrics import metric
 from alerts.metrics.metric import Evidence, History, Metric, Part, Reading, Survey, counted, leaders
 from alerts.metrics.sliding import by_group, latest, sliding_sum
 from alerts.models import Group, Incident, Rule
 from dashboard.accounts.models import Project
-from dashboard.history.models import Session, Trip
+from dashboard.history.models import Trip
 from dashboard.pages.formats import money, number
 from runguard.reasons import Reason
 
@@ -88,18 +88,18 @@ def stop_evidence(incident: Incident, until: datetime) -> Evidence:
     trips = _matching(stops_received(incident.project, incident.counts_from, until), incident)
     if incident.rule.shadow != Rule.Shadow.COUNT:
         trips = trips.filter(shadow=incident.shadow)
-    totals = trips.aggregate(stops=Count("*"), example=Max("pk"))
-    trip = Trip.objects.select_related("session__agent").filter(pk=totals["example"]).first()
+    sessions = trips.values("session").annotate(count=Count("pk"), last=Max("pk"), spent=Max("cost_usd"))
+    totals = sessions.aggregate(stops=Sum("count"), sessions=Count("last"), usd=Sum("spent"), example=Max("last"))
+    trip = Trip.objects.filter(pk=totals["example"]).first()
     if trip is None:
         return Evidence()
-    sessions = Session.objects.filter(pk__in=trips.values("session")).aggregate(n=Count("*"), usd=Sum("cost_usd"))
     facts = {
         "Agent" if incident.agent else "Latest agent": trip.session.agent.name,
         "Reason" if incident.reason else "Latest reason": f"{trip.reason}. {Reason(trip.reason).summary}",
-        "How often": f"{counted(totals['stops'], 'stop')} in {counted(sessions['n'], 'session')}",
-        "Cost of those sessions": money(sessions["usd"]),
+        "How often": f"{counted(totals['stops'], 'stop')} in {counted(totals['sessions'], 'session')}",
+        "Spent by then": money(totals["usd"]),
     }
-    data = {"reason": trip.reason, "stops": totals["stops"], "cost_usd": sessions["usd"], "detail": trip.detail}
+    data = {"reason": trip.reason, "stops": totals["stops"], "cost_usd": totals["usd"], "detail": trip.detail}
     return Evidence(facts, f"Session {trip.session.external_id}: {trip.detail}", trip.session, data, trip)
 
 
@@ -109,26 +109,26 @@ def _matching(trips: QuerySet[Trip], scope: Rule | Incident) -> QuerySet[Trip]:
 
 
 def _by_agent(trips: QuerySet[Trip], project: Project, name: str) -> QuerySet[Trip]:
-    return trips.filter(agent__project=project, agent__name=name) if name else trips
+    return trips.filter(agent=Subquery(project.agents.filter(name=name).values("pk"))) if name else trips
 
 
 def _tallies(survey: Survey, since: datetime, agent: str) -> dict[str, list[Tally]]:
     """By agent."""
     stops = _by_agent(stops_received(survey.project, since, survey.now), survey.project, agent)
-    rows = stops.values_list("agent__name", "reason", "shadow")
+    rows = stops.values_list("agent", "reason", "shadow")
     found = defaultdict(list)
-    for name, reason, shadow, count, first, last in rows.annotate(Count("pk"), Min("received_at"), Max("received_at")):
+    for pk, reason, shadow, count, first, last in rows.annotate(Count("pk"), Min("received_at"), Max("received_at")):
+        name = survey.name(pk)
         found[name].append(Tally(Part(name, count, reason, shadow), first, last))
     return dict(found)
 
 
 def _arrivals(survey: Survey, since: datetime) -> dict[str, list[Tally]]:
     """Each stop by itself, by agent."""
-    rows = stops_received(survey.project, since, survey.now).values_list(
-        "agent__name", "reason", "shadow", "received_at"
-    )
+    rows = stops_received(survey.project, since, survey.now).values_list("agent", "reason", "shadow", "received_at")
     found = defaultdict(list)
-    for name, reason, shadow, at in rows:
+    for pk, reason, shadow, at in rows:
+        name = survey.name(pk)
         found[name].append(Tally(Part(name, 1, reason, shadow), at, at))
     return dict(found)
 
