@@ -13,7 +13,7 @@ from alerts.models import Channel, Delivery, Route
 
 def enqueue(routes: Iterable[Route], message: Message) -> list[Delivery]:
     """Call it in the transaction that makes the change, so that neither exists without the other."""
-    stored = msgspec.to_builtins(message)
+    stored = msgspec.json.encode(message).decode()
     return Delivery.objects.bulk_create(
         Delivery(route=route, channel_id=route.channel_id, event=message.event, message=stored) for route in routes
     )

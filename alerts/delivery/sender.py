@@ -67,7 +67,7 @@ def database_turn() -> Iterator[None]:
 
 def _envelope(lease: leases.Lease) -> Envelope:
     first = lease.deliveries[0]
-    messages = [msgspec.convert(delivery.message, Message) for delivery in lease.deliveries]
+    messages = [msgspec.json.decode(delivery.message, type=Message) for delivery in lease.deliveries]
     if len(messages) > 1:
         return Envelope(message=digest(messages, str(lease.token)), id=str(lease.token), plain=first.plain)
     return Envelope(message=messages[0], id=f"msg_{first.key.hex}", thread=lease.route.thread, plain=first.plain)

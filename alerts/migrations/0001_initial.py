@@ -100,7 +100,10 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("key", models.UUIDField(default=uuid.uuid4, editable=False)),
                 ("event", models.CharField(max_length=12)),
-                ("message", models.JSONField()),
+                (
+                    "message",
+                    models.TextField(help_text="JSON, as text: PostgreSQL's own type would reorder its facts."),
+                ),
                 (
                     "state",
                     models.CharField(

@@ -73,7 +73,7 @@ class Delivery(models.Model):
     channel = models.ForeignKey(Channel, models.CASCADE, related_name="deliveries")
     key = models.UUIDField(default=uuid4, editable=False)
     event = models.CharField(max_length=12)
-    message = models.JSONField()
+    message = models.TextField(help_text="JSON, as text: PostgreSQL's own type would reorder its facts.")
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     queued_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(default=timezone.now)
