@@ -18,7 +18,7 @@ def clip(text: str, chars: int) -> str:
         return text
     end = chars - 1
     floor = max(end - LONGEST_SECRET, 0)
-    cut = max(text.rfind(mark, floor, end) for mark in ' \n",')
+    cut = max([text.rfind(mark, floor, end) for mark in ' \n",'])
     return text[: cut + 1 if cut >= 0 else end] + "…"
 
 

@@ -89,7 +89,8 @@ class Recorder:
 
     def admit(self, attempt: Attempt, now: float) -> Verdict | None:
         """The trip that refuses this attempt, or None if it may run."""
-        self.reprice(now)
+        if self.state.unpriced:
+            self.reprice(now)
         breaker = self.state.breaker
         owed = attempt.closing and breaker.owes_closing()
         entry = self._judge(attempt, now)
@@ -104,8 +105,10 @@ class Recorder:
         reading = self.state.assessor.assess(step)
         reading.chars += unread_chars
         self._price(step, reading)
-        entry = self._judge(reading, now, args)
         config = self.policy.config
+        if step.type == "user" and not config.across_turns:
+            self.take_steering()  # the loop that it spoke of is forgiven
+        entry = self._judge(reading, now, args)
         if config.capture == "text":
             text = step.result or step.text
             entry.args = args and clip(args, config.capture_chars)
@@ -183,8 +186,6 @@ class Recorder:
         entry = Entry(time=now, event=event, verdict=verdict)
         if breaker.circuit.state != before:
             entry.circuit = breaker.circuit.state
-        if isinstance(event, Reading) and event.type == "user" and not self.policy.config.across_turns:
-            self.take_steering()  # the loop that it spoke of is forgiven
         if verdict is not None and verdict.action == "steer":
             message = steering_message(verdict, args)
             entry.steering = message if self.policy.config.capture == "text" else steering_message(verdict, None)

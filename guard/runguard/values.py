@@ -24,6 +24,8 @@ def storable(text: str) -> str:
 
 
 def name_of(value: object) -> str:
+    if type(value) is str and len(value) <= NAME_CHARS and value.isprintable():
+        return value
     return storable(text_of(value)[:NAME_CHARS])
 
 
@@ -49,7 +51,7 @@ def plain(value: Any) -> tuple[Any, str]:
     """A copy made of JSON's own types, and its JSON."""
     try:
         encoded = _encoder.encode(value)
-        return msgspec.json.decode(encoded), encoded.decode()
+        return _decoder.decode(encoded), encoded.decode()
     except Exception:
         return plain(_sketched(value))
 
@@ -58,16 +60,18 @@ def amount(value: Any) -> float | None:
     """A finite number that is not negative, or None for anything else."""
     if value is None:
         return None
-    if type(value) not in (int, float):
+    if type(value) is not float and type(value) is not int:
         try:
             value = math.fsum([value])  # takes a Decimal or NumPy's numbers and, unlike float(), no text
         except Exception:
             return None
-    return min(value, LARGEST) if 0 <= value < math.inf else None
+    if 0 <= value <= LARGEST:
+        return value
+    return LARGEST if LARGEST < value < math.inf else None
 
 
 def count(value: Any) -> int | None:
-    number = amount(value)
+    number = None if value is None else amount(value)
     return None if number is None else int(number)
 
 
@@ -90,3 +94,4 @@ def _describe(value: Any) -> Any:
 
 
 _encoder = msgspec.json.Encoder(enc_hook=_describe)
+_decoder = msgspec.json.Decoder()

@@ -17,7 +17,7 @@ class StandIn(ThreadingHTTPServer):
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.fault = None
-        """ "hang", "garbage", "lose the answer", or a status with its headers."""
+        """ "hang", "garbage", "lose the answer", "forget", or a status with its headers."""
         self.snapshot = {"version": 1}
         self.batches, self.instances, self.paths = [], [], []
         self.closing = threading.Event()
@@ -59,6 +59,10 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(200, b"<html>Please sign in</html>")
         elif isinstance(fault, tuple):
             self.answer(fault[0], b"refused", fault[1])
+        elif "/v1/traces" in self.path:
+            self.answer(200, b"")
+        elif "/v1/batch" in self.path and fault == "forget":
+            self.answer(200, msgspec.msgpack.encode(Receipt()))
         elif "/v1/batch" in self.path:
             server.batches.append(msgspec.msgpack.decode(gzip.decompress(body), type=Batch))
             if fault != "lose the answer":

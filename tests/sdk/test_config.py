@@ -88,6 +88,12 @@ def test_tables_merge_by_row_and_column():
     assert policy.tool("write").config is policy.config
 
 
+@pytest.mark.parametrize("order", [list, reversed])
+def test_the_longer_pattern_wins_in_any_order(order):
+    tools = dict(order([("read_*", {"price_usd": 1}), ("*", {"price_usd": 2, "exempt": True})]))
+    assert Policy.of(Layers(code={"tools": tools})).tool("read_log")[:3] == (True, False, 1)
+
+
 def test_what_a_newer_server_sends_is_ignored():
     assert config(dashboard={"invented": 1, "preset": "invented", "max_turns": 3}) == BreakerConfig(max_turns=3)
 

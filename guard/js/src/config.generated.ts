@@ -243,12 +243,12 @@ export interface BreakerConfig {
    */
   actions?: Partial<Record<Reason, "escalate" | "log" | "off" | "steer" | "stop">> | undefined;
   /**
-   * Exemptions, prices and own thresholds, by tool name or a pattern such as `read_*`.
+   * Exemptions, prices and own thresholds, by tool name or a pattern such as `read_*`. The longer pattern wins.
    * @default {}
    */
   tools?: Record<string, ToolConfig> | undefined;
   /**
-   * Your own prices, by model name or pattern. They win over the built-in list.
+   * Your own prices, by model name or pattern; the longer pattern wins. They win over the built-in list.
    * @default {}
    */
   prices?: Record<string, PriceConfig> | undefined;

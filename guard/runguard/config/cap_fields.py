@@ -13,7 +13,7 @@ def cap(title: str, help: str, group: Reason, unit: str, **details: bool) -> Any
     return setting(None, title, help, group=group, unit=unit, low=0, high=MOST, cap=True, **details)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class CapFields:
     budget_usd: float | None = cap(
         "Budget per session",

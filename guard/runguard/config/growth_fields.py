@@ -6,7 +6,7 @@ from runguard.config.setting import setting
 from runguard.reasons import Reason
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class GrowthFields:
     drift_growth_threshold: float = setting(
         1.3,

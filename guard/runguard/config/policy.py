@@ -74,11 +74,11 @@ class Policy:
 
 
 def row_for(name: str, table: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    """What a table of names and patterns says about a name. The exact name wins over patterns."""
+    """What a table of names and patterns says about a name. The exact name wins, then the longer pattern."""
     row: dict[str, Any] = {}
-    for pattern, values in table.items():
+    for pattern in sorted(table, key=lambda pattern: (len(pattern), pattern)):  # no database keeps the order given
         if fnmatchcase(name, pattern):
-            row |= values
+            row |= table[pattern]
     return row | table.get(name, {})
 
 

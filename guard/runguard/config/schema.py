@@ -15,7 +15,7 @@ from runguard.reasons import Reason
 Response = Literal["escalate", "stop", "steer", "log", "off"]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Thresholds(CapFields, GrowthFields, TeamFields, LoopFields):
     pass
 
@@ -29,7 +29,7 @@ class ToolFields:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class PriceFields:
     input: float | None = setting(None, "Input", "Per million input tokens.", unit="USD", low=0, high=10**6)
     output: float | None = setting(None, "Output", "Per million output tokens.", unit="USD", low=0, high=10**6)
@@ -66,13 +66,13 @@ class BreakerConfig(Thresholds):
     tools: dict[str, dict[str, Any]] = setting(
         {},
         "Tools",
-        "Exemptions, prices and own thresholds, by tool name or a pattern such as `read_*`.",
+        "Exemptions, prices and own thresholds, by tool name or a pattern such as `read_*`. The longer pattern wins.",
         columns=settings_of(ToolFields) | TOOL_THRESHOLDS,
     )
     prices: dict[str, dict[str, Any]] = setting(
         {},
         "Model prices",
-        "Your own prices, by model name or pattern. They win over the built-in list.",
+        "Your own prices, by model name or pattern; the longer pattern wins. They win over the built-in list.",
         columns=settings_of(PriceFields),
         backtestable=False,
     )

@@ -8,7 +8,7 @@ from runguard.reasons import Reason
 MOST_SUBAGENTS = 1000
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class TeamFields:
     escalation_max_cycles: int = setting(
         4,

@@ -1,6 +1,6 @@
 """The rules and the circuit: events and a config in, verdicts out. A backtest runs this alone."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -36,11 +36,10 @@ class Evidence(Struct):
         return cls(LoopRules(), TeamRules(since=index), ContextDrift())
 
     def observe(self, reading: Reading, policy: Policy) -> list[Finding]:
-        return [
-            *self.loops.observe(reading, policy),
-            *self.teams.observe(reading, policy),
-            *self.drift.observe(reading, policy),
-        ]
+        findings = [*self.loops.observe(reading, policy), *self.teams.observe(reading, policy)]
+        if drift := self.drift.observe(reading, policy):
+            findings.append(drift)
+        return findings
 
 
 class Breaker(Struct):
@@ -106,7 +105,7 @@ class Breaker(Struct):
         elif not self._still_capped(self.capped, attempt, policy):
             self.capped = None
             self.circuit.close()
-        findings = list(self._limits(attempt, policy))
+        findings = self._limits(attempt, policy)
         verdict = self._decide(findings, self.steps, policy) if findings else None
         if verdict is not None and verdict.action == "stop":
             self._open(verdict, attempt, policy)
@@ -116,23 +115,26 @@ class Breaker(Struct):
                 self.capped = as_session
         return verdict
 
-    def _limits(self, attempt: Attempt, policy: Policy) -> Iterator[Finding]:
-        if policy.layers.paused:
-            yield AGENT_PAUSED
+    def _limits(self, attempt: Attempt, policy: Policy) -> list[Finding]:
+        findings = [AGENT_PAUSED] if policy.layers.paused else []
         if self.stopped_by_operator:
-            yield SESSION_STOPPED
-        if policy.config.mode == "off":
-            return
-        yield from self._caps(attempt, self.totals, policy)
-        yield from self.costs.check(attempt, policy.config)
+            findings.append(SESSION_STOPPED)
+        config = policy.config
+        if config.mode == "off":
+            return findings
+        findings += self._caps(attempt, self.totals, policy)
+        if config.cost_drift_ratio is not None and attempt.type == "model":
+            findings += self.costs.check(config.cost_drift_ratio)
         for own in attempt.within:
-            findings = self._caps(attempt, own.used, Policy.of(Layers(session=own.caps)))
-            yield from (finding for finding in findings if finding.field in own.caps)
+            crossed = self._caps(attempt, own.used, Policy.of(Layers(session=own.caps)))
+            findings += [finding for finding in crossed if finding.field in own.caps]
+        return findings
 
-    def _caps(self, attempt: Attempt, used: Totals, policy: Policy) -> Iterator[Finding]:
-        yield from check_caps(attempt, used, policy.config)
+    def _caps(self, attempt: Attempt, used: Totals, policy: Policy) -> list[Finding]:
+        findings = check_caps(attempt, used, policy.config)
         if attempt.type == "handoff":
-            yield from self.evidence.teams.admit(attempt, policy)
+            findings += self.evidence.teams.admit(attempt, policy)
+        return findings
 
     def _still_capped(self, refused: Attempt, attempt: Attempt, policy: Policy) -> bool:
         if attempt.type != refused.type or attempt.within:

@@ -9,7 +9,6 @@ import weakref
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from runguard.config import Layers
@@ -150,6 +149,8 @@ class Client:
 
 
 def _program_name() -> str:
+    from pathlib import PurePath
+
     program = PurePath(sys.argv[0] if sys.argv else "")
     name = program.parent.name if program.stem == "__main__" else program.stem
     return name if name and not name.startswith("-") else "python"

@@ -116,7 +116,7 @@ class Backlog:
 
 
 def cost_in(entry: Entry) -> float:
-    return entry.event.cost_usd if isinstance(entry.event, Reading | Repriced) else 0.0
+    return entry.event.cost_usd if isinstance(entry.event, (Reading, Repriced)) else 0.0
 
 
 def _precious(entry: Entry | None) -> bool:

@@ -1,11 +1,7 @@
 """Late model calls cost a multiple of early ones."""
 
-from collections.abc import Iterator
-
 from msgspec import Struct
 
-from runguard.config import BreakerConfig
-from runguard.engine.events import Attempt
 from runguard.engine.verdicts import Finding
 from runguard.reasons import Reason
 
@@ -23,17 +19,19 @@ class HistoryDrift(Struct, omit_defaults=True):
         else:
             self.late = [*self.late[1 - SAMPLE :], (index, usd)]
 
-    def check(self, attempt: Attempt, config: BreakerConfig) -> Iterator[Finding]:
-        if config.cost_drift_ratio is None or attempt.type != "model" or len(self.late) < SAMPLE:
-            return
+    def check(self, limit: float) -> list[Finding]:
+        if len(self.late) < SAMPLE:
+            return []
         ratio = sum(usd for _, usd in self.late) / sum(usd for _, usd in self.early)
-        if ratio > config.cost_drift_ratio:
-            yield Finding(
-                reason=Reason.HISTORY_DRIFT,
-                action="stop",
-                detail=f"The last {SAMPLE} model calls cost {ratio:.1f} times as much as the first {SAMPLE}.",
-                field="cost_drift_ratio",
-                limit=config.cost_drift_ratio,
-                value=ratio,
-                steps=[index for index, _ in self.early + self.late],
-            )
+        if ratio <= limit:
+            return []
+        finding = Finding(
+            reason=Reason.HISTORY_DRIFT,
+            action="stop",
+            detail=f"The last {SAMPLE} model calls cost {ratio:.1f} times as much as the first {SAMPLE}.",
+            field="cost_drift_ratio",
+            limit=limit,
+            value=ratio,
+            steps=[index for index, _ in self.early + self.late],
+        )
+        return [finding]
