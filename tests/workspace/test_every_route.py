@@ -43,8 +43,9 @@ def needed(method, path):
 
 def status_of(client, method, url):
     """Whatever the request changes is undone."""
+    form = "do=acknowledge" if url.endswith("/act") else ""
     with transaction.atomic():
-        status = client.generic(method, url).status_code
+        status = client.generic(method, url, form, "application/x-www-form-urlencoded").status_code
         transaction.set_rollback(True)
     return status
 
