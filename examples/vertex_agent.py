@@ -13,6 +13,7 @@ runguard.install(agent="support")
 def offline_client() -> tuple[SessionsClient, grpc.Server]:
     """The real client, and a stand-in for the platform on loopback."""
     use = {
+        "tool": "projects/demo/locations/global/agents/shop/tools/orders",
         "display_name": "orders",
         "input_action_parameters": {"order": 1234},
         "output_action_parameters": {"result": "No such order."},
@@ -30,7 +31,7 @@ client, server = offline_client()
 session = "projects/demo/locations/global/agents/shop/sessions/ticket-7"
 
 try:
-    while True:
+    for _ in range(50):
         client.detect_intent({"session": session, "query_input": {"text": {"text": "Where is my order?"}}})
 except runguard.BreakerTripped as trip:
     print(trip)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import HumanMessage, SystemMessage
 from langgraph.config import get_config
 
 from runguard.integrations.chat import Exchange
@@ -113,11 +113,11 @@ def _namespace() -> str:
 
 
 def _messages(request: Any) -> list[Any]:
-    return [request.system_message, *request.messages] if request.system_message else request.messages
+    return [SystemMessage(request.system_prompt), *request.messages] if request.system_prompt else request.messages
 
 
 def _changed(request: Any, exchange: Exchange) -> Any:
-    messages = exchange.body["messages"][bool(request.system_message) :]
+    messages = exchange.body["messages"][bool(request.system_prompt) :]
     if exchange.call.closing:
         return request.override(messages=messages, tools=[], tool_choice=None)
     return request if messages == request.messages else request.override(messages=messages)
