@@ -13,7 +13,7 @@ from runguard.config.layers import understood
 from runguard.engine.events import Attempt, Configured, Reading, Reconciled, Repriced
 from runguard.engine.verdicts import Verdict
 from runguard.journal import Entry
-from runguard.privacy import clip, scrub, scrub_entry
+from runguard.privacy import clip, scrub_entry, scrub_label
 from runguard.transport.wire import Slice
 from runguard.values import LARGEST, NAME_CHARS, amount, count, name_of, storable
 
@@ -28,7 +28,8 @@ def clean(piece: Slice) -> None:
     piece.agent = agent_name(piece.agent)
     piece.session_id = name_of(piece.session_id)
     piece.parent = piece.parent and name_of(piece.parent)
-    piece.labels = {name_of(name): _label(name, value) for name, value in islice(piece.labels.items(), MOST_LABELS)}
+    labels = islice(piece.labels.items(), MOST_LABELS)
+    piece.labels = {name_of(name): scrub_label(name, value) for name, value in labels}
     if piece.state and len(piece.state) > MOST_STATE_BYTES:
         piece.state = None
     now = time.time()
@@ -51,13 +52,6 @@ def correct_clock(slices: list[Slice], behind_s: float, oldest: float) -> None:
     for piece in slices:
         for entry in piece.entries:
             entry.time = entry.time + shift if entry.time + shift >= oldest else now
-
-
-def _label(name: str, value: str) -> str:
-    """Scrubbed with its name, which may be what gives a secret away."""
-    prefix = f"{name_of(name)}="
-    scrubbed = scrub(prefix + name_of(value))
-    return scrubbed.removeprefix(prefix)[:NAME_CHARS]
 
 
 def _clean_event(entry: Entry) -> None:

@@ -5,6 +5,7 @@ import os
 import ssl
 import subprocess
 import sys
+import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
@@ -224,6 +225,23 @@ def test_on_a_cold_start_with_the_server_down_only_code_stops_a_run(caplog):
     with runguard.session():
         assert loop(max_tool_calls=9) == 9  # a sub-agent's
     eventually(lambda: "only limits set in code" in caplog.text)
+
+
+@pytest.mark.parametrize("connected", [False, True])
+def test_a_process_that_is_out_of_threads_is_still_guarded(stand_in, monkeypatch, clean_sdk, connected):
+    def refuse(thread):
+        if thread.name.startswith("runguard"):
+            raise RuntimeError("can't start new thread")
+        start(thread)
+
+    monkeypatch.setenv("RUNGUARD_URL", stand_in.url)
+    monkeypatch.setenv("RUNGUARD_API_KEY", "key")
+    if connected:
+        connect(stand_in)
+    start = threading.Thread.start
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert loop(session_id="ticket", max_tool_calls=2) == 2
+    clean_sdk.clear()
 
 
 def test_a_hanging_server_holds_up_neither_calls_nor_the_exit(stand_in):

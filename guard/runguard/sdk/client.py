@@ -81,12 +81,7 @@ class Client:
     def connection(self) -> Connection | None:
         """Made on first use, so that a forked child gets its own."""
         if self._connection is None and self.server is not None:
-            with self.lock:
-                if self._connection is None:
-                    self._connection = Connection(self.server, self.code, self._scrub, self._note_receipt)
-                    flush_at_exit(_flush_all)
-                    for agent in self._agents.values():
-                        self._connection.feed.follow(agent)
+            self._connect(self.server)
         return self._connection
 
     def agent_state(self, name: str) -> AgentState:
@@ -97,7 +92,7 @@ class Client:
                 if connection is None or connection.server.down:
                     agent.settled.set()
                 if connection is not None:
-                    connection.feed.follow(agent)
+                    contained(connection.feed.follow)(agent)
             return self._agents[name]
 
     def layers(self, agent: AgentState, session: dict[str, Any]) -> Layers:
@@ -136,6 +131,15 @@ class Client:
         self.lock, self._connection = threading.RLock(), None
         for agent in self._agents.values():
             agent.after_fork()
+
+    @contained
+    def _connect(self, server: Server) -> None:
+        with self.lock:
+            if self._connection is None:
+                self._connection = Connection(server, self.code, self._scrub, self._note_receipt)
+                flush_at_exit(_flush_all)
+                for agent in self._agents.values():
+                    self._connection.feed.follow(agent)
 
     def _scrub(self, text: str) -> str:
         if self.own_scrubber is not None:

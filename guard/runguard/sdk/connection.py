@@ -44,7 +44,11 @@ class Connection:
         if self.server.down or not self._fetches.acquire(blocking=False):
             answer.set_result(None)
         else:
-            Thread(target=fetch, name="runguard-fetch", daemon=True).start()
+            try:
+                Thread(target=fetch, name="runguard-fetch", daemon=True).start()
+            except RuntimeError:  # the process is out of threads, or exiting
+                self._fetches.release()
+                answer.set_result(None)
         return answer
 
     def stop(self) -> None:

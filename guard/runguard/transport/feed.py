@@ -12,7 +12,7 @@ import msgspec
 from runguard.config.layers import understood
 from runguard.transport.agent_state import AgentState
 from runguard.transport.backoff import backoff_s
-from runguard.transport.server import TIMEOUT_S, Server, ServerError
+from runguard.transport.server import TIMEOUT_S, Server
 from runguard.transport.wire import KEY_HEADER, Instance, Snapshot
 from runguard.version import VERSION
 
@@ -111,7 +111,7 @@ class Feed:
             for agent in self._agents.values():
                 if self._apply(self._ask(agent)):
                     self._ask(agent)
-        except (ServerError, msgspec.DecodeError) as error:
+        except Exception as error:  # whatever comes back, this thread must live to ask again
             self._give_up_waiting(error)
             return False
         return True

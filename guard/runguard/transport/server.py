@@ -64,7 +64,8 @@ class Server:
 
         ours = {KEY_HEADER: self.api_key, CLOCK_HEADER: repr(time.time())}
         try:
-            with _opener().open(Request(self.url + path, body, ours | (headers or {})), timeout=timeout) as response:
+            request = Request(self.url + path, body, ours | (headers or {}))
+            with _opener(request.type).open(request, timeout=timeout) as response:
                 answer: bytes = response.read(LARGEST_ANSWER)
         except (OSError, HTTPException, ValueError) as error:
             self.down = True
@@ -79,17 +80,19 @@ class Server:
     def _decode(self, answer: bytes, kind: type[T]) -> T:
         try:
             return msgspec.msgpack.decode(answer, type=kind)
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, UnicodeError):
             self.down = True
             raise ServerError(f"{self.url} does not answer as RunGuard does", 200) from None
 
 
 @cache
-def _opener() -> "OpenerDirector":
+def _opener(scheme: str) -> "OpenerDirector":
     """Follows no redirects, which would carry the key to another host."""
+    from ssl import create_default_context
     from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandler
 
+    tls = create_default_context() if scheme == "https" else None  # or each request reads all the CAs again
     opener = OpenerDirector()
-    for handler in ProxyHandler(), HTTPHandler(), HTTPSHandler():
+    for handler in ProxyHandler(), HTTPHandler(), HTTPSHandler(context=tls):
         opener.add_handler(handler)
     return opener
