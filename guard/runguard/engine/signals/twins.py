@@ -67,12 +67,15 @@ class Comparison(NamedTuple):
     def unseen_figures(self, earlier: list[Call]) -> int:
         """How many of its numbers, scores aside, stood in none of these results."""
         unseen = {value for value in self.details.figures if value >= 1}.difference(self.call.arguments.figures)
+        skimmed = []
         for old in earlier:
             if old.result.details is not None:
                 unseen.difference_update(old.result.details.figures)
             else:
-                unseen = {value for value in unseen if digest(f"{value:.0f}") not in old.result.words}
-        return len(unseen)
+                skimmed.append(old.result.words)
+        hashes = [digest(f"{value:.0f}") for value in unseen]
+        unknown = set(hashes).difference(*skimmed)
+        return sum(word in unknown for word in hashes)
 
     def _interval(self, old: Call) -> Interval:
         call, previous = self.call, self.previous
