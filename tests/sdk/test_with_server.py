@@ -59,9 +59,10 @@ scopes.SHARED_STATE_S = 60
 with runguard.session("ticket", agent="brief") as session:
     session.model("gpt-4o", input_tokens=1_000_000, output_tokens=0)
 assert runguard.flush(60)
+print(session.cost_usd)
 """
-    for _ in range(2):
-        subprocess.run([sys.executable, "-c", program], env=server.agent_environment, check=True)
+    costs = [subprocess.check_output([sys.executable, "-c", program], env=server.agent_environment) for _ in range(2)]
+    assert list(map(float, costs)) == [2.5, 5]
     assert server.api("GET", "/api/sessions?agent=brief")["results"][0]["cost_usd"] == 5
 
 
