@@ -1,6 +1,6 @@
 """Reads all that the server decides for an agent. In plain SQL, since every remote check asks."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import msgspec
 
@@ -31,6 +31,16 @@ WHERE given.agent_id IN ({}) ORDER BY given.id DESC
 
 def snapshot(agent: Agent) -> Snapshot:
     return snapshots([agent]).get(agent.pk) or Snapshot(agent=agent.name, version=0)
+
+
+def capturing_nothing(agents: Collection[Agent]) -> set[str]:
+    """The names of those whose text is not to be stored. No layer can undo another's `capture="none"`."""
+    rows = fetch(_LAYERS.format(marks(agents)), [agent.pk for agent in agents])
+    return {
+        name
+        for _, name, _, _, own, _, project in rows
+        if any(msgspec.json.decode(layer or "{}").get("capture") == "none" for layer in (own, project))
+    }
 
 
 def snapshots(agents: Sequence[Agent]) -> dict[int, Snapshot]:

@@ -6,10 +6,11 @@ from django.utils import timezone
 from msgspec.structs import asdict
 
 from dashboard.accounts.models import Project
+from dashboard.control.snapshots import capturing_nothing
 from dashboard.database import insert_each, marks, select, update_each, writing
-from dashboard.history.agents import agent_name
+from dashboard.history.agents import TooManyAgents, agent_name
 from dashboard.history.figures import spent_today
-from dashboard.ingest.cleaning import clean, correct_clock
+from dashboard.ingest.cleaning import clean, correct_clock, remove_text
 from dashboard.ingest.models import Writer
 from dashboard.ingest.ordering import OutOfTurn, Turn
 from dashboard.ingest.store import agents_locked, write
@@ -34,14 +35,24 @@ def commit(project: Project, batches: list[Batch]) -> list[Receipt]:
     with writing():
         agents = agents_locked(project, set().union(*named))
         in_order, late, dropped = _not_received_before(project, batches)
+        textless = capturing_nothing(agents.values())  # a writer may not have heard of it yet, or never ask
         for slices in (in_order, *late):
+            for piece in slices:
+                if piece.agent in textless:
+                    remove_text(piece)
             write(project, agents, slices)
         losers = [agents[name] for name in dropped if name in agents]
         for agent in losers:
             agent.dropped += dropped[agent.name]
         update_each(losers, ["dropped"])
         spend = spent_today(agents.values())
-    return [Receipt(spend={name: spend[agents[name].pk] for name in names if name in agents}) for names in named]
+    return [
+        Receipt(
+            spend={name: spend[agents[name].pk] for name in names if name in agents},
+            refused={name: str(TooManyAgents()) for name in names if name not in agents},
+        )
+        for names in named
+    ]
 
 
 def _not_received_before(project: Project, batches: list[Batch]) -> tuple[list[Slice], list[list[Slice]], Counter[str]]:

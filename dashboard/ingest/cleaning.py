@@ -14,6 +14,7 @@ from runguard.engine.events import Attempt, Configured, Reading, Reconciled, Rep
 from runguard.engine.verdicts import Verdict
 from runguard.journal import Entry
 from runguard.privacy import clip, scrub_entry, scrub_label
+from runguard.steering import steering_message
 from runguard.transport.wire import Slice
 from runguard.values import LARGEST, NAME_CHARS, amount, count, name_of, storable
 
@@ -52,6 +53,14 @@ def correct_clock(slices: list[Slice], behind_s: float, oldest: float) -> None:
     for piece in slices:
         for entry in piece.entries:
             entry.time = entry.time + shift if entry.time + shift >= oldest else now
+
+
+def remove_text(piece: Slice) -> None:
+    """Leave what its writer would have sent under `capture="none"`."""
+    for entry in piece.entries:
+        entry.args = entry.text = None
+        if entry.steering:
+            entry.steering = entry.verdict and steering_message(entry.verdict, None)
 
 
 def _clean_event(entry: Entry) -> None:

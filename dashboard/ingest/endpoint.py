@@ -226,6 +226,8 @@ def _refusal_for(error: Exception) -> Refusal:
         return error
     if isinstance(error, TooManyAgents):
         return Refusal(403, "too_many_agents", str(error))
+    if isinstance(error, MemoryError):
+        return Refusal(503, "overloaded", "The server has too little memory for this now. Nothing was stored.")
     # An integrity error here means that what the request was writing to has just been deleted.
     if isinstance(error, OperationalError | InterfaceError | IntegrityError):
         logger.warning("A request was refused, to be sent again: %s", error)

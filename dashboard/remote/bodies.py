@@ -13,6 +13,8 @@ from runguard.sdk.sessions import DEPTH_HEADER, PARENT_HEADER
 from runguard.values import NAME_CHARS, name_of
 
 MOST_STEPS = 1000
+MOST_BRACKETS = 1_000_000
+"""Parsed, an empty object takes twenty times its size. Those in strings count too, as arguments are parsed again."""
 DEEPEST = 10**9
 
 Name = Annotated[str, Meta(min_length=1, max_length=NAME_CHARS)]
@@ -25,7 +27,7 @@ class Caller(Struct, kw_only=True):
     session_id: Name | int
     depth: Annotated[int, Meta(ge=0, le=DEEPEST)] | None = None
     parent: str | None = None
-    labels: dict[str, str] = {}
+    labels: dict[str, str] | None = None
 
 
 class ToolRequest(Caller, kw_only=True):
@@ -78,6 +80,8 @@ def body_of(request: Request, kind: type[Body]) -> Body:
 
 def json_in(request: Request) -> Any:
     """The standard library's parser takes the lone surrogates and NaNs that msgspec's refuses."""
+    if request.body.count(b"{") + request.body.count(b"[") > MOST_BRACKETS:
+        raise Refusal(413, "too_large", f"The body may hold {MOST_BRACKETS:,} objects and arrays.")
     try:
         return json.loads(request.body)
     except ValueError as error:

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from dashboard.control.instances import holds_nul
 from dashboard.ingest.endpoint import Endpoint, Refusal, Request, Response
 from dashboard.remote.bodies import ReportedStep, Steps, answer, body_of
 from dashboard.remote.callers import note_caller
@@ -42,15 +43,15 @@ class StepsEndpoint(Endpoint):
             if request_id:
                 visit.memory.remember(request_id, decided)
             visit.slice.closed = body.closed
-        if code is not None:
-            note_caller(visit.agent, code, visit.recorder.policy.layers.version)
+            if code is not None:
+                note_caller(visit.agent, code, visit.recorder.policy.layers.version)
         return answer(decided)
 
 
 def _checked(config: dict[str, Any]) -> dict[str, Any]:
     try:
         code = msgspec.to_builtins(check(config))
-        if b"\\u0000" not in msgspec.json.encode(code):
+        if not holds_nul(code):
             return dict(code)
     except UnicodeError:
         pass

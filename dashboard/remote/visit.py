@@ -17,6 +17,7 @@ from dashboard.remote.bodies import Caller
 from dashboard.remote.memory import Memory
 from dashboard.remote.models import CallMemory
 from dashboard.remote.sealing import seal, unseal
+from runguard.config.layers import Layers, understood
 from runguard.engine.events import Attempt
 from runguard.engine.steps import Step
 from runguard.engine.verdicts import Verdict
@@ -43,7 +44,7 @@ class Visit:
     def __init__(self, agent: Agent, caller: Caller, code: dict[str, Any] | None) -> None:
         self.agent, self.caller, self.now = agent, caller, time.time()
         self.slice = Slice(
-            agent=agent.name, session_id=name_of(caller.session_id), labels=caller.labels, parent=caller.parent
+            agent=agent.name, session_id=name_of(caller.session_id), labels=caller.labels or {}, parent=caller.parent
         )
         dumped, sealed, cost_usd = next(iter(fetch(LOAD, [agent.pk, self.slice.session_id])), (None, None, 0.0))
         state = (dumped and states.load(bytes(dumped))) or SessionState(started=self.now)
@@ -51,9 +52,8 @@ class Visit:
 
         ruling = snapshot(agent)
         self._spent_today = ruling.spend.usd if ruling.spend else 0.0
-        if code is None:
-            code = state.layers.code if state.layers else {}
-        layers = ruling.over(code, state.layers.session if state.layers else {})
+        last = state.layers or Layers()  # a newer SDK may have written these
+        layers = ruling.over(understood(last.code) if code is None else code, understood(last.session))
         self.recorder = Recorder(state, layers, self._emit, self.now)
         self.recorder.reconcile(cost_usd, self.now)
         if order := ruling.orders.get(self.slice.session_id):

@@ -14,7 +14,7 @@ from channels.routing import URLRouter  # noqa: E402
 from django.urls import re_path  # noqa: E402
 
 from dashboard.ingest import routes as ingest  # noqa: E402
-from dashboard.ingest.endpoint import Receive, Scope, Send  # noqa: E402
+from dashboard.ingest.endpoint import Receive, Refusal, Scope, Send, send_response  # noqa: E402
 from dashboard.ingest.live import LiveConsumer  # noqa: E402
 from dashboard.pages.routing import websocket_urlpatterns  # noqa: E402
 from dashboard.remote import routes as remote  # noqa: E402
@@ -30,6 +30,11 @@ unknown_socket: Any = refuse_socket
 browser_socket = SameOrigin(AuthMiddlewareStack(URLRouter([*websocket_urlpatterns, re_path("", unknown_socket)])))
 
 
+async def unknown_agent_route(scope: Scope, receive: Receive, send: Send) -> None:
+    refusal = Refusal(404, "bad_path", f"No such address. Agents have {', '.join(AGENT_ROUTES)}.")
+    await send_response(refusal.response(), send)
+
+
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     route: Any
     if scope["type"] == "lifespan":
@@ -41,5 +46,6 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         route = PROBES[scope["path"]]
     else:
         await lifecycle.started()
-        route = AGENT_ROUTES.get(scope["path"], pages_and_api)
+        for_agents = scope["path"].startswith("/v1/")
+        route = AGENT_ROUTES.get(scope["path"], unknown_agent_route) if for_agents else pages_and_api
     await route(scope, receive, send)

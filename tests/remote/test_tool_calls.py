@@ -134,6 +134,15 @@ def test_a_pause_and_an_operators_orders_are_obeyed(remote, project):
     assert remote.check()[0] == 200
 
 
+def test_the_daily_budget_starts_again_at_midnight(remote, configure, time_machine):
+    time_machine.move_to("2026-03-10 23:59:59Z", tick=False)
+    configure(daily_budget_usd=1.0, tools={"search": {"price_usd": 1}})
+    remote.record()
+    assert remote.check()[0] == remote.check(session_id="other")[0] == 409
+    time_machine.shift(1)
+    assert remote.check()[0] == remote.check(session_id="new")[0] == 200
+
+
 def test_the_daily_budget_counts_all_sessions(remote, configure):
     configure(daily_budget_usd=1.0, tools={"search": {"price_usd": 0.5}})
     for session_id in "ab":

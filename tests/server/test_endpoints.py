@@ -5,12 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 import msgspec
 import pytest
 import websocket
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from runguard.transport.wire import CLOCK_HEADER, KEY_HEADER, Batch, Receipt, SharedState
+from runguard.config import Layers
+from runguard.recorder import SessionState
+from runguard.transport.sender import Sender
+from runguard.transport.server import Server as Transport
+from runguard.transport.wire import CLOCK_HEADER, KEY_HEADER, Batch, Receipt, SharedState, Slice
 from tests.server.runs import healthy, looping, sliced
 from tests.server.wire import close_code, edit, live, next_snapshot, post_batch, shared_state
+from tests.support.damage import JSON_LEAVES, damaged, seeded
 from tests.support.server import Server
 from tests.support.waiting import eventually
 
@@ -49,6 +54,7 @@ def test_an_unreadable_entry_or_slice_does_not_cost_its_batch(server):
         ("POST", "/v1/batch", {KEY_HEADER: ""}, b"", 401, KEY_HEADER),
         ("POST", "/v1/batch", {KEY_HEADER: Server.token}, b"", 401, "unknown or revoked"),
         ("GET", "/v1/batch", {}, None, 405, "POST"),
+        ("POST", "/v1/check/", {}, b"{}", 404, "/v1/check"),
         ("POST", "/v1/batch", {}, b"\x80", 400, "writer"),
         ("POST", "/v1/batch", {}, b"\x81\xa1x" + b"\x91" * 10**5, 400, "nested"),
         ("POST", "/v1/batch", GZIP, b"plain", 400, "gzip"),
@@ -79,29 +85,25 @@ def test_a_clock_header_must_be_a_time(server):
     assert post_batch(server, headers={CLOCK_HEADER: "noon"}).status == 400
 
 
-ANYTHING = st.recursive(
-    st.none() | st.booleans() | st.integers(-(2**63), 2**64 - 1) | st.floats() | st.text() | st.binary(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
-    max_leaves=4,
-)
+@pytest.fixture(scope="module")
+def whole_slice():
+    piece = sliced(looping(7), agent="fuzzed", at=time.time(), labels={"a": "b"}, parent="p")
+    return msgspec.msgpack.decode(msgspec.msgpack.encode(piece))
 
 
-def places(value):
-    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
-        yield value, key
-        yield from places(value[key])
-
-
-@settings(derandomize=True, max_examples=150, deadline=None, database=None)
-@given(st.lists(st.tuples(st.integers(0, 10**6), ANYTHING), min_size=1, max_size=20))
-def test_no_damaged_batch_makes_the_server_fail(server, damage):
-    piece = sliced(looping(7), agent="fuzzed", labels={"a": "b"}, parent="p")
-    batch = msgspec.msgpack.decode(msgspec.msgpack.encode(Batch(writer=str(time.time()), sequence=0, slices=[piece])))
-    spots = list(places(batch))
-    for at, value in damage:
-        holder, key = spots[at % len(spots)]
-        holder[key] = value
+@seeded(100)
+@given(data=st.data())
+def test_no_damaged_batch_makes_the_server_fail(server, whole_slice, data):
+    whole = {"writer": "fuzzer", "sequence": 0, "slices": [whole_slice]}
+    batch = data.draw(damaged(whole, JSON_LEAVES | st.binary(), most=20))
+    if batch["writer"] == "fuzzer":
+        batch["writer"] = str(time.time())
     assert server.request("POST", "/v1/batch", body=msgspec.msgpack.encode(batch)).status in (200, 400)
+    for session in server.api("GET", "/api/sessions?agent=fuzzed")["results"]:
+        for view in "journal", "tree", "replay":
+            assert server.request("GET", f"/api/sessions/{session['id']}/{view}").status == 200
+        assert server.request("POST", "/api/agents/fuzzed/backtest", json={"max_turns": 3}).status == 200
+        server.api("DELETE", f"/api/sessions/{session['id']}")
 
 
 def test_an_edit_is_pushed_to_its_agent_alone(server):
@@ -143,6 +145,25 @@ def test_revoking_a_key_ends_its_sockets_and_its_requests(server):
     eventually(lambda: post_batch(server, headers={KEY_HEADER: key}).status == 401)
     with pytest.raises(websocket.WebSocketBadStatusException), live(server, "revoked", key):
         pass
+
+
+def test_a_check_carries_on_a_session_that_a_newer_sdk_closed(server):
+    state = SessionState(started=time.time(), layers=Layers(code={"unheard_of": 1}, session={"max_tool_calls": 1}))
+    post_batch(server, Slice(agent="mixed", session_id="one", state=state.dump()), writer="mixed")
+    call = {"app_id": "mixed", "session_id": "one", "tool_name": "search", "labels": None}
+    assert [server.request("POST", "/v1/check", json=call).status for _ in range(2)] == [200, 409]
+
+
+def test_an_sdk_is_told_once_that_its_agent_is_past_the_limit(tmp_path, caplog):
+    with Server(tmp_path, RUNGUARD_MAX_AGENTS_PER_PROJECT="1") as server:
+        post_batch(server, sliced(healthy()))
+        sender = Sender(Transport(server.url, server.key))
+        for entry in sliced(healthy()).entries:
+            sender.put(Slice(agent="one too many", session_id="one"), entry)
+            assert sender.flush(60)
+        sender.stop()
+    (told,) = (record.getMessage() for record in caplog.records if record.name == "runguard")
+    assert sender.refused and "one too many" in told and "RUNGUARD_MAX_AGENTS_PER_PROJECT" in told
 
 
 def test_too_many_requests_are_told_when_to_come_back(tmp_path):

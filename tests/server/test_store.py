@@ -16,6 +16,7 @@ from runguard.config import Layers
 from runguard.engine.backtest import rejudge
 from runguard.engine.events import Configured, Reading, Repriced
 from runguard.journal import Entry
+from runguard.transport.agent_state import AgentState
 from runguard.transport.wire import Slice
 from tests.server.runs import deliver, healthy, looping, sliced, split
 from tests.support.recording import Recording
@@ -100,6 +101,18 @@ def test_a_receipt_has_the_spend_of_the_day(project, time_machine):
     assert (spend.day, spend.usd) == ("2026-03-10", 0.05)
 
 
+def test_a_writers_daily_spend_starts_again_at_midnight(project, time_machine):
+    time_machine.move_to("2026-03-10 23:59:59Z", tick=False)
+    known, late = AgentState("support"), deliver(project, 0, sliced(healthy(5))).spend["support"]
+    known.note_stored(late)
+    assert known.spent_today(time.time()) == 0.05
+    time_machine.shift(1)
+    assert known.spent_today(time.time()) == 0
+    known.note_stored(late)
+    known.note_stored(deliver(project, 1, sliced(healthy(5), "spent yesterday")).spend["support"])
+    assert known.spent_today(time.time()) == 0
+
+
 @pytest.mark.parametrize("wrong_by", [-400 * 86_400, -3600, 3600, 400 * 86_400])
 def test_a_wrong_clock_is_corrected(project, wrong_by):
     began = time.time() - 100
@@ -182,8 +195,24 @@ def test_bad_values_are_replaced_and_secrets_scrubbed(project):
 
 def test_an_agent_past_the_limit_costs_the_others_nothing(project, settings):
     settings.MAX_AGENTS_PER_PROJECT = 1
-    deliver(project, 0, sliced(healthy(), agent="a"), sliced(healthy(), agent="b"))
+    receipt = deliver(project, 0, sliced(healthy(), agent="a"), sliced(healthy(), agent="b"))
     assert [session.agent.name for session in Session.objects.all()] == ["a"]
+    assert receipt.refused.keys() == {"b"} and "RUNGUARD_MAX_AGENTS_PER_PROJECT" in receipt.refused["b"]
+
+
+@pytest.mark.parametrize("layer", ["project", "agent"])
+def test_capture_none_holds_for_a_writer_that_has_not_heard_of_it(project, other_project, layer):
+    agent = agent_named(project, "support")
+    config.save(project, agent if layer == "agent" else None, {"capture": "none"}, author="test")
+    for sequence, piece in reversed(list(enumerate(split(sliced(looping()), 20)))):
+        for receiver in project, other_project:
+            deliver(receiver, sequence, piece)
+
+    def texts(entries):
+        return [(entry.args, entry.text, entry.steering) for entry in entries]
+
+    assert texts(journal.recorded(agent.sessions.get())) == texts(looping(capture="none").entries)
+    assert texts(journal.recorded(other_project.sessions.get())) == texts(looping().entries)
 
 
 def test_a_failing_receiver_loses_no_trip(project):

@@ -1,11 +1,14 @@
 """`/v1/traces`, as the OTLP/HTTP specification describes it."""
 
+from itertools import islice
+
 from dashboard.ingest.endpoint import Endpoint, Refusal, Request, Response
 from dashboard.remote.bodies import json_in
 from dashboard.remote.traces import inbox
 from runguard.otlp.json_encoding import spans_in_json
 
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
+MOST_SPANS = 50_000
 BAD_IDS = "A span needs a trace id of 16 bytes and a span id of 8, neither all zeros."
 
 
@@ -17,9 +20,12 @@ class TracesEndpoint(Endpoint):
         if encoding not in (PROTOBUF, JSON):
             raise Refusal(415, "bad_content_type", f"Content-Type must be {PROTOBUF} or {JSON}.")
         try:
-            spans = list(protobuf.spans_in(request.body) if encoding == PROTOBUF else spans_in_json(json_in(request)))
+            sent = protobuf.spans_in(request.body) if encoding == PROTOBUF else spans_in_json(json_in(request))
+            spans = list(islice(sent, MOST_SPANS + 1))
         except (ValueError, RecursionError) as error:
             raise Refusal(400, "bad_body", f"The body is not an OTLP export request: {error}.") from None
+        if len(spans) > MOST_SPANS:
+            raise Refusal(413, "too_large", f"An export request may hold {MOST_SPANS:,} spans.")
         valid = [span for span in spans if span.trace and span.id]
         inbox.receive(request.project, valid, request.received_at)
 

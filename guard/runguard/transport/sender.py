@@ -33,7 +33,7 @@ class Sender:
         self.error: ServerError | None = None
         """Why the last attempt failed."""
         self.refused = 0
-        """Batches that the server will never take."""
+        """Batches that the server will never take, in whole or in part."""
         self._server = server
         self._on_receipt = on_receipt
         self._backlog = Backlog(self.writer, lambda entry: scrub_entry(entry, scrubber))
@@ -109,6 +109,11 @@ class Sender:
             self.error, self._failures = None, 0
             self._backlog.pop(delivered=True)
             self._on_receipt(batch.spend, receipt)
+            for agent, why in receipt.refused.items():
+                self.error = ServerError(f"the server does not store the steps of {agent!r}. {why}")
+                if not self.refused:
+                    logger.error("Steps are lost: %s", self.error)
+                self.refused += 1
 
     def _failed(self, error: ServerError) -> None:
         if not self._failures:

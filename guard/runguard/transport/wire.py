@@ -52,6 +52,8 @@ class Receipt(Struct, kw_only=True):
 
     spend: dict[str, DailySpend] = {}
     """For each agent in the batch, this batch included."""
+    refused: dict[str, str] = {}
+    """By agent, why its entries were left out. The rest of the batch is stored."""
 
 
 class SharedState(Struct, kw_only=True):
