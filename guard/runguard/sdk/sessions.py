@@ -170,8 +170,10 @@ class Session:
             self._admit(replace(attempt_at(step), closing=True))
             call.closing, call.steering = True, closing_message(trip.verdict)
         if steerable:
+            # A graph's nodes may be all the agents it has, so they take what is meant for it.
+            depth = 0 if self.driven and not self._answers_to_a_tool else step.depth or 0
             with run.lock:
-                steering = run.recorder.take_steering(step.depth or 0)
+                steering = run.recorder.take_steering(depth)
             call.steering = call.steering or steering
         return call
 

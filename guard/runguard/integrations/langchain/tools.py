@@ -60,7 +60,7 @@ def finish(call: ToolCall, result: Any) -> Any:
     if result.graph is not None and isinstance(result.goto, str):
         call.drop()
         with suppress(BreakerTripped):  # latched for the next agent
-            call.session.handoff(result.goto, depth=max(0, call.session.depth - 1))
+            call.session.branch().handoff(result.goto, depth=max(0, call.session.depth - 1))
     else:
         messages = messages_in(result.update)
         call.finish(said_in(messages[-1]) if messages else result.update)
