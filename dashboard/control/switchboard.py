@@ -7,7 +7,6 @@ from typing import Protocol
 
 import msgspec
 from django.db import Error as DatabaseError
-from msgspec.structs import replace
 
 from dashboard.accounts.models import AgentKey
 from dashboard.control import instances
@@ -50,11 +49,8 @@ class Line:
         return any(layer.get("daily_budget_usd") is not None for layer in layers)
 
     def offer(self, snapshot: Snapshot) -> None:
-        seen = self.sent
-        if seen is not None and not self.has_daily_budget():
-            seen = replace(seen, spend=snapshot.spend)
         text = msgspec.json.encode(snapshot).decode()
-        for socket in self.unserved if snapshot == seen else self.said:
+        for socket in self.unserved if snapshot == self.sent else self.said:
             socket.push(snapshot.agent, text)
         self.sent, self.unserved = snapshot, set()
 
@@ -136,7 +132,7 @@ class Switchboard:
                         pk for pk in self._spending & self._lines.keys() if self._lines[pk].has_daily_budget()
                     )
                     self._spending.clear()
-                if is_due("reconcile", RECONCILED_EVERY_S):  # in case a message was lost
+                if is_due("reconcile", RECONCILED_EVERY_S):  # for lost messages, and for budgets that only sessions set
                     self._stale.update(self._lines)
                     self._check_keys = True
                 if is_due("leases", instances.LEASE.total_seconds() / 2):

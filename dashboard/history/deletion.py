@@ -1,6 +1,7 @@
 """Deletes history: from the chunks, the search index and the rollups alike, in transactions short enough for ingest."""
 
 from django.db.models import QuerySet
+from django.dispatch import Signal
 
 from dashboard.accounts.models import AgentKey, Project
 from dashboard.database import update_each, writing
@@ -12,6 +13,9 @@ from dashboard.history.search import remove_chunks
 from dashboard.history.tally import Tally
 
 ENTRIES_PER_TRANSACTION = 2000
+
+sessions_deleting = Signal()
+"""Sent with `sessions`, a query set, inside the transaction that is about to delete them."""
 
 
 def delete_sessions(sessions: QuerySet[Session]) -> int:
@@ -56,5 +60,7 @@ def _delete(sessions: QuerySet[Session], agents: dict[int, Agent]) -> int:
     ledger.apply()
     update_each(list(agents.values()), ["steps"])
     remove_chunks(Chunk.objects.filter(session__in=pks))
-    Session.objects.filter(pk__in=pks).delete()
+    doomed = Session.objects.filter(pk__in=pks)
+    sessions_deleting.send(Session, sessions=doomed)
+    doomed.delete()
     return len(pks)

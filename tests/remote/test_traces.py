@@ -7,6 +7,7 @@ from google.rpc.status_pb2 import Status
 
 from dashboard.control import config
 from dashboard.history.agents import agent_named
+from dashboard.history.deletion import delete_sessions
 from dashboard.history.models import Agent, Rollup, Session, Trip
 from dashboard.remote.models import Arrival, JudgedTrace, TracedSession
 from dashboard.remote.traces import expiry, inbox, round
@@ -54,6 +55,14 @@ def test_a_loop_is_judged_in_shadow_and_a_resend_changes_nothing(send):
     assert summary() == JUDGED
     send(LOOP + LOOP)
     assert (summary(), Arrival.objects.count()) == (JUDGED, 0)
+
+
+def test_a_deleted_session_does_not_come_back_with_its_conversations_next_span(send):
+    send(LOOP)
+    delete_sessions(Session.objects.all())
+    assert [bytes(row.spans) for row in JudgedTrace.objects.all()] == [b""]
+    send([*LOOP, chat(1, trace=2, start=30, gen_ai__conversation__id="ticket-7", gen_ai__agent__name="researcher")])
+    assert summary() == ([("researcher", "ticket-7", 1, 100)], 100, 1, [])
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -115,10 +115,11 @@ def test_an_edit_is_pushed_to_its_agent_alone(server):
         assert next_snapshot(bystander).dashboard == {"max_turns": 5}
 
 
-def test_spend_is_pushed_where_there_is_a_daily_budget(server):
-    with live(server, "budgeted", code={"daily_budget_usd": 5}) as socket:
+@pytest.mark.parametrize(("agent", "code"), [("budgeted", {"daily_budget_usd": 5}), ("budgeted by session", {})])
+def test_an_idle_process_hears_what_others_spend(server, agent, code):
+    with live(server, agent, code=code) as socket:
         assert next_snapshot(socket).spend.usd == 0
-        post_batch(server, sliced(healthy(), agent="budgeted", at=time.time() + 100), writer="spender")
+        post_batch(server, sliced(healthy(), agent=agent, at=time.time() + 100), writer=agent)
         assert next_snapshot(socket).spend.usd == 0.03
 
 

@@ -1,5 +1,7 @@
 """Two web processes, a worker and a scheduler, on PostgreSQL and Redis."""
 
+import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -11,6 +13,7 @@ from tests.server.test_serve import BALANCE
 from tests.server.wire import edit, live, next_snapshot, post_batch, shared_state
 from tests.support.server import Server
 from tests.support.services import Postgres, Redis, scaled_environment
+from tests.support.vendors import PagerDuty
 from tests.support.waiting import eventually
 
 
@@ -53,6 +56,41 @@ def test_batches_sent_to_both_at_once_count_once(site):
     site.web[0].shell(BALANCE)
 
 
+def test_a_thousand_concurrent_checks_of_one_session_lose_no_update(site):
+    def check(number, session_id="crowded"):
+        call = {"app_id": "crowd", "session_id": session_id, "tool_name": "search", "tool_args": {"page": number}}
+        return site.web[number % 2].request("POST", "/v1/check", json=call).status
+
+    check(0, "first")
+    edit(site.web[0], "crowd", max_tool_calls=700)
+    with ThreadPoolExecutor(32) as pool:
+        assert Counter(pool.map(check, range(1000))) == {200: 700, 409: 300}
+    (trip,) = site.web[1].api("GET", "/api/trips?agent=crowd")["results"]
+    assert (trip["value"], trip["refusals"]) == (700, 299)
+
+
+def test_a_storm_of_trips_through_both_pages_once(site):
+    first, run = site.web[0], looping()
+
+    def trip(number):
+        piece = sliced(run, str(number), "stormy", at=time.time() - run.at)
+        return post_batch(site.web[number % 2], piece, writer=f"storm {number}").status
+
+    def deliveries():
+        return [delivery["state"] for delivery in first.api("GET", f"/api/deliveries?channel={channel}")["results"]]
+
+    with PagerDuty() as pagerduty:
+        channel = first.api("POST", "/api/channels", pagerduty.channel())["id"]
+        rule = {"name": "Stops", "metric": "trips", "agent": "stormy", "threshold": 0, "window_s": 3600}
+        rule_id = first.api("POST", "/api/rules", rule | {"channels": [channel]})["id"]
+        with ThreadPoolExecutor(16) as pool:
+            assert set(pool.map(trip, range(200))) == {200}
+        incidents = f"/api/incidents?rule={rule_id}"
+        eventually(lambda: [incident["value"] for incident in first.api("GET", incidents)["results"]] == [200])
+        eventually(lambda: deliveries() == ["delivered"])
+        assert pagerduty.actions == ["trigger"]
+
+
 def test_it_carries_on_after_postgresql_and_redis_restart(site):
     first, second = site.web
     with live(first, "survivor") as socket:
@@ -69,7 +107,7 @@ def test_it_carries_on_after_postgresql_and_redis_restart(site):
         eventually(lambda: post_batch(first, piece, writer="survivor").status == 200)
         eventually(lambda: second.request("GET", "/healthz").status == 200)
         edit(second, "survivor", max_turns=7)
-        assert next_snapshot(socket).dashboard == {"max_turns": 7}
+        eventually(lambda: next_snapshot(socket).dashboard == {"max_turns": 7})
     eventually(lambda: searchable(second, "phoenix"))
 
 

@@ -1,8 +1,13 @@
 """Spans are kept only for as long as more of their session may come."""
 
+import time
 from contextlib import suppress
+from typing import Any
+
+from django.db.models import QuerySet
 
 from dashboard.database import update_each, writing
+from dashboard.history.models import Session
 from dashboard.remote.models import JudgedTrace, TracedSession
 from dashboard.remote.sealing import unseal
 from dashboard.remote.traces.lease import LeaseLost, leased
@@ -18,6 +23,16 @@ def retire(row: JudgedTrace, spans: list[Span], now: float) -> None:
     """Keep only the spans' ids, so that sending them again still changes nothing."""
     row.retired = bytes(row.retired) + bytes.fromhex("".join(span.id for span in spans))
     row.spans, row.expires = b"", now + IDS_KEPT_S
+
+
+def forget_sessions(sessions: QuerySet[Session], **_: Any) -> None:
+    """Otherwise one more span would bring a deleted session back, with all its text."""
+    traced = sessions.filter(traced__isnull=False).values_list("project", "agent__name", "external_id")
+    for project, agent, session_id in traced:
+        rows = list(JudgedTrace.objects.filter(project=project, agent=agent, session_id=session_id).exclude(spans=b""))
+        for row in rows:
+            retire(row, unseal(row.spans, list[Span]), time.time())
+        update_each(rows, ("retired", "spans", "expires"))
 
 
 def forget_expired(now: float) -> None:
