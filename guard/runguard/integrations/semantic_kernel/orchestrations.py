@@ -1,4 +1,4 @@
-"""Orchestrations. Their actors run in the runtime's tasks, long after `invoke` returns, so each is bound to the session."""
+"""Orchestrations. Their actors run in the runtime's tasks, after `invoke` returns, so each is bound to the session."""
 
 import asyncio
 import inspect

@@ -66,7 +66,8 @@ class Turn:
         try:
             price = row_for(MODEL, session.run.config.prices).get("request")
             call.step.cost_usd = CAUTIOUS_REQUEST_USD if price is None else price
-            elsewhere = {(each.tool, each.action) for each in (*client_calls, self._input.tool_call_result)}
+            run_here = (*client_calls, self._input.tool_call_result)
+            elsewhere = {(each.tool, each.action) for each in run_here if each.tool or each.action}
             Trace(session, call, notes.setdefault("playbooks", []), elsewhere).read(result)
         finally:
             call.finish()
