@@ -81,3 +81,13 @@ def signed_in(project, admin, client_for):
 def api(token):
     """A client that sends the admin's token."""
     return Client(headers={"Authorization": f"Bearer {token}"})
+
+
+def pytest_addoption(parser):
+    parser.addoption("--database-only", action="store_true", help="run only the tests that use the test database")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--database-only"):
+        fixtures = {"db", "transactional_db"}
+        items[:] = [item for item in items if item.get_closest_marker("django_db") or fixtures & set(item.fixturenames)]
