@@ -17,7 +17,10 @@ class TooLarge(APIException):
 
 
 class OneFormat(DefaultContentNegotiation):
-    """Each address answers in one format, whatever `Accept` says."""
+    """Each address reads and answers one format, whatever the headers say. `curl -d` calls everything a form."""
+
+    def select_parser(self, request: Any, parsers: Any) -> Any:
+        return parsers[0]
 
     def select_renderer(self, request: Any, renderers: Any, format_suffix: str | None = None) -> Any:
         return renderers[0], renderers[0].media_type

@@ -35,7 +35,7 @@ def typed_field(kind: Any, **options: Any) -> serializers.Field:
     @extend_schema_field(shape_of(kind))
     class Typed(serializers.ReadOnlyField):
         def to_representation(self, value: Any) -> Any:
-            return msgspec.to_builtins(value)
+            return msgspec.json.decode(msgspec.json.encode(value))  # a score that was sent as NaN becomes null
 
     return Typed(**options)
 

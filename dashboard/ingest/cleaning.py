@@ -60,7 +60,7 @@ def remove_text(piece: Slice) -> None:
     for entry in piece.entries:
         entry.args = entry.text = None
         if entry.steering:
-            entry.steering = entry.verdict and steering_message(entry.verdict, None)
+            entry.steering = steering_message(entry.verdict, None) if entry.verdict else None
 
 
 def _clean_event(entry: Entry) -> None:

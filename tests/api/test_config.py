@@ -24,6 +24,12 @@ def test_a_patch_sets_some_fields_and_null_removes_one(send, agent):
     assert config.current(agent.project, agent).note == "Live"
 
 
+def test_a_body_is_json_whatever_curl_calls_it(api, agent):
+    form = "application/x-www-form-urlencoded"
+    assert api.patch(CONFIG, '{"budget_usd": 2}', form).json()["overrides"] == {"budget_usd": 2}
+    assert "JSON object" in api.patch(CONFIG, "budget_usd=3", form).json()["detail"]
+
+
 def test_a_put_replaces_the_layer_and_can_lift_a_limit(send, agent):
     send("PATCH", "/api/defaults/config", {"budget_usd": 2})
     send("PATCH", CONFIG, {"mode": "shadow"})

@@ -5,6 +5,8 @@ import pytest
 
 from dashboard.control.config import snapshot
 from dashboard.history.search import index_pending
+from dashboard.ingest.store import store
+from tests.server import runs
 from tests.support.stored import healthy, looping, store_run
 
 
@@ -64,6 +66,13 @@ def test_a_session_in_full(api, stopped):
     assert journal[-1]["entry"]["verdict"]["reason"] == "tool_spiral"
     assert rows(api, f"/api/sessions/{stopped.pk}/tree")[0]["steps"] == stopped.steps
     assert json.loads(api.get(f"/api/sessions/{stopped.pk}/replay").content)["id"] == "ticket-7"
+
+
+def test_a_score_that_is_no_number_does_not_hide_its_session(api, project):
+    piece = runs.sliced(runs.healthy(1))
+    piece.entries[-1].event.tool.novelty = float("nan")
+    (session,) = store(project, [piece])
+    assert rows(api, f"/api/sessions/{session.pk}/journal")[-1]["entry"]["event"]["tool"]["novelty"] is None
 
 
 def test_trips_as_csv(api, stopped):
