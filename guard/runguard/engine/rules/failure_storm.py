@@ -54,6 +54,10 @@ class Record(Struct, array_like=True):
 class FailureStorm(Struct):
     by_name: dict[str, Record] = {}
 
+    @property
+    def goes_on(self) -> bool:
+        return any(record.streak.calls for record in self.by_name.values())
+
     def has_lapsed(self, reading: Reading, config: BreakerConfig) -> bool:
         """Is its last failure too long ago to count?"""
         record = self.by_name.get(reading.name)

@@ -22,10 +22,18 @@ class IdleSpawning(Struct, omit_defaults=True):
     steps: list[int] = []
     steered: bool = False
     could_react: bool = False
+    workers: list[str] = []
+    """The last two agents to do work since the last handoff."""
 
     def observe(self, reading: Reading, via: Via | None, gain: Gain, config: BreakerConfig) -> Finding | None:
-        if gain == Gain.WORK or via == "return":
+        if gain == Gain.WORK and reading.agent not in self.workers:
+            self.workers = [*self.workers[-1:], reading.agent]
+        # A look around is no work, if the agent then passes the same job on after all.
+        passes_on = self.workers == [reading.agent] and gain == Gain.OLD_WORDS
+        if via == "return" or (via == "call" and self.workers and not passes_on):
             self.count, self.started, self.steps, self.steered, self.could_react = 0.0, 0, [], False, False
+        if via is not None:
+            self.workers = []
         self.could_react |= self.steered and reading.type == "model"
         if via != "call" or not (weight := _weight(reading, gain)):
             return None

@@ -121,7 +121,7 @@ class LoopRules(Struct):
             self.grounding = GroundingFixation()
         if waste is not RECEIPT and waste is not NOTE:
             self.tool_failures.end_streaks()
-        if self.stall.has_recovered and self.parallel.counted < self.pace.reply - 1:
+        if self.stall.has_recovered and self.parallel.counted < self.pace.reply - 1 and not self.tool_failures.goes_on:
             self.steered_in = None
 
     def _after_steering(self, finding: Finding, config: BreakerConfig) -> Finding:

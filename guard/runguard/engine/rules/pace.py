@@ -51,6 +51,8 @@ class Pace(Struct):
             waited = self._waited(reading, reading.at - self.at)
             if waited >= shortest_wait_s:
                 self.wait_step, self.wait_s = reading.index, waited
+        elif reading.tool is not None and reading.ok and reading.tool.wait_s >= shortest_wait_s:
+            self.wait_step, self.wait_s = reading.index, reading.tool.wait_s
         self.at = reading.at
 
     @property

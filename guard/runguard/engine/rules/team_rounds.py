@@ -81,7 +81,7 @@ class Rounds(Struct, omit_defaults=True):
         allowed = limit * len(members)
         if len(circling) < STEER_SHARE * allowed:
             return None
-        if not (_all_repeat(circling[-allowed:]) or _dwell_on_answer(self.turns[-allowed:])):
+        if not (_all_repeat(circling[-allowed:]) or _dwell_on_answer(self.turns[-allowed - self.warnings :], allowed)):
             return None
         self.warnings += 1
         action: Action = "stop" if len(circling) >= allowed and self.warnings > warnings else "steer"
@@ -100,6 +100,6 @@ def _all_repeat(turns: list[Turn]) -> bool:
     return max(lead.values()) <= 0
 
 
-def _dwell_on_answer(turns: list[Turn]) -> bool:
+def _dwell_on_answer(turns: list[Turn], allowed: int) -> bool:
     """Fresh words count for nothing while they keep coming back to a result that everyone has."""
-    return sum(turn.restates for turn in turns) >= max(2, RESTATING_SHARE * len(turns))
+    return sum(turn.restates for turn in turns) >= max(2, RESTATING_SHARE * min(allowed, len(turns)))

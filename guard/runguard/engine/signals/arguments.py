@@ -9,9 +9,9 @@ from zlib import crc32
 import msgspec
 from msgspec import Struct
 
-from runguard.engine.signals.clauses import plainly
+from runguard.engine.signals.clauses import plainly, spaced
 from runguard.engine.signals.figures import figures_of
-from runguard.engine.signals.text import HASHED, digest, overlap, split
+from runguard.engine.signals.text import HASHED, digest, overlap
 
 FIELDS = 8
 FIELD_HEAD, FIELD_TAIL = 192, 128
@@ -21,8 +21,10 @@ STEM = 5
 BRIEF = 160
 """Arguments longer than this are a script or a document, rather than a question."""
 
-_chinese = re.compile("[\u3400-\u9fff]").findall
-_looks_like_code = re.compile(r"[/_=.\\]\w| -\w|[({|;$]").search
+_foreign_words = re.compile(r"[^\0-/:-`{-\x7f]+").findall
+_chinese_pairs = re.compile("(?=([\u3400-\u9fff]{2}))").findall
+_hiragana = re.compile("[\u3041-\u309f]").match
+_looks_like_code = re.compile(r"[/_=.\\]\w| --?\w|[({|;$]").search
 _as_json = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -36,6 +38,8 @@ class Field(Struct, array_like=True):
     """It holds words, rather than a number, an id or a flag."""
     is_phrase: bool = False
     """It is several plain words, rather than a name, a path or code."""
+    is_code: bool = False
+    """It is a command, a query or a program: words with symbols, and with spaces between them."""
 
     @classmethod
     def of(cls, key: int, text: str, may_be_text: bool) -> "Field":
@@ -43,10 +47,14 @@ class Field(Struct, array_like=True):
         words = list(map(crc32, tokens))
         if not may_be_text:
             return cls(key, words, set(words), False)
-        spelled = tokens if text.isascii() else _foreign_words(text)
-        stems = {crc32(word[:STEM] if word.isalpha() else word) for word in spelled}
+        if text.isascii():
+            stems = {crc32(word[:STEM] if word.isalpha() else word) for word in tokens}
+        else:
+            stems = _foreign_stems(text)
         is_text = 2 * sum(map(bytes.isalpha, tokens)) >= len(tokens) > 0
-        return cls(key, words, stems, is_text, is_text and len(tokens) > 1 and not _looks_like_code(text))
+        if len(tokens) > 1 and _looks_like_code(text):
+            return cls(key, words, stems, is_text, is_code=" " in text and text[0] not in "[{")
+        return cls(key, words, stems, is_text, is_phrase=is_text and len(tokens) > 1)
 
 
 ABSENT = Field(0, [], set(), False)
@@ -85,6 +93,10 @@ class Arguments(Struct, array_like=True):
         return self.chars <= BRIEF
 
     @property
+    def is_script(self) -> bool:
+        return not self.is_brief and any(field.is_code for field in self.fields.values())
+
+    @property
     def question(self) -> set[int]:
         """The stems of its longest argument."""
         return max([field.stems for field in self.fields.values()], key=len, default=set())
@@ -95,9 +107,11 @@ class Arguments(Struct, array_like=True):
         return [(now, before) for now, before in pairs if now.key != before.key]
 
 
-def _foreign_words(text: str) -> list[bytes]:
-    """Pairs of characters straddle words, so Chinese characters, which have meanings of their own, count too."""
-    return split(text) + [character.encode() for character in _chinese(text)]
+def _foreign_stems(text: str) -> set[int]:
+    """Chinese words are mostly pairs of characters, each with a meaning of its own. Hiragana is mostly grammar."""
+    words = _foreign_words(spaced(text))
+    stems = [word if word.isascii() and not word.isalpha() else word[:STEM] for word in words if not _hiragana(word)]
+    return set(map(digest, (stems or words) + _chinese_pairs(text)))
 
 
 def similarity(new: Arguments, earlier: list[Arguments]) -> float:

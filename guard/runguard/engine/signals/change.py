@@ -6,6 +6,8 @@ from runguard.engine.signals.arguments import Field, is_swap
 from runguard.engine.signals.calls import Call
 
 RELATED, SIMILAR, NEARLY_SAME = 0.25, 0.5, 0.85
+SENTENCE = 3
+"""Fewer words may be a name."""
 
 
 class Change(NamedTuple):
@@ -43,4 +45,20 @@ class Change(NamedTuple):
     @property
     def fills_a_form(self) -> bool:
         """The same call with another subject. Amid rewordings, a single swap is one more rewording."""
-        return self.only_swaps and (self.last.swapped or not self.goes_on)
+        return self.only_swaps and (self.last.swapped or not self.goes_on) and not self.rephrases
+
+    @property
+    def rephrases(self) -> bool:
+        """Most of a phrase gave way, so what is left of it is a subject rather than a form."""
+        if len(self.fields) != 1 or not self.changes_a_phrase:
+            return False
+        now, before = (set(field.words) for field in self.fields[0])
+        return (self.goes_on or self.similarity >= RELATED) and 2 * len(now & before) < min(len(now), len(before))
+
+    @property
+    def only_relabels(self) -> bool:
+        """The same command, with another sentence to describe it."""
+        if len(self.fields) != 1 or not self.changes_a_phrase or len(self.texts[0].words) < SENTENCE:
+            return False
+        arguments = self.call.arguments
+        return arguments.is_brief and any(field.is_code for field in arguments.fields.values())

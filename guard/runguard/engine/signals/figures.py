@@ -8,6 +8,7 @@ from runguard.engine.signals.text import digest
 
 KEPT = 48
 GOAL_REACH = 100
+COUNTDOWN = 3
 REFERENCE = 1000
 """In an error, a number this large names the incident rather than counting anything."""
 
@@ -57,14 +58,26 @@ def changed_figures(now: list[float], before: list[float], interval: Interval) -
     return _without([now[at] for at in moved], [before[at] for at in moved])  # the same items, in another order
 
 
+def shows_headway(now: list[float], before: list[float]) -> bool:
+    """Did one whole number move, a little way down or up towards a total, while the others stayed?"""
+    moved = [at for at, (value, was) in enumerate(zip(now, before, strict=False)) if value != was]
+    if len(now) != len(before) or len(moved) != 1 or not now[moved[0]].is_integer():
+        return False
+    rise = now[moved[0]] - before[moved[0]]
+    return -COUNTDOWN <= rise < 0 or (rise > 0 and _has_total(now, before, moved[0]))
+
+
+def _has_total(now: list[float], before: list[float], at: int) -> bool:
+    return at + 1 < len(now) and now[at] <= now[at + 1] == before[at + 1]
+
+
 def _is_idle(now: list[float], before: list[float], at: int, interval: Interval) -> bool:
     value, rise = now[at], now[at] - before[at]
     if value in interval.quoted and before[at] in interval.quoted:
         return True
     if interval.failed and (rise == 1 or min(value, before[at]) >= REFERENCE):  # "attempt 3 of 10", "ref 48213"
         return True
-    has_total = at + 1 < len(now) and value <= now[at + 1] == before[at + 1]
-    if has_total or nears(value, interval.goals):
+    if _has_total(now, before, at) or nears(value, interval.goals):
         return False
     seconds = interval.seconds
     return (value, rise) in interval.ticks or (seconds > 1 and min(abs(rise - seconds), abs(rise / 1000 - seconds)) < 1)

@@ -5,6 +5,7 @@ import re
 _UNIT = r"(?:[mnuµ]?s|m?secs?|(?:milli)?seconds?|millis|min(?:ute)?s?)"
 _TIMING = rf"(?:(?<=[_(]){_UNIT}|[a-z]++Ms|took|elapsed|latency|duration)"
 _IS = r"""["')]?[:=]\ ?["']?"""
+_ID = rf"(?:id|ID|[a-z]++Id){_IS}"
 _NOISE = re.compile(
     rf"""(?<![a-zA-Z0-9])(?=[A-Z]?+[a-z]*+[A-Z0-9"':=)])(?:                              # skips plain words quickly
         (?=\d)(?:
@@ -12,17 +13,27 @@ _NOISE = re.compile(
           | (?:\d{{1,3}}[hm]\ ?){{0,2}}\d{{1,9}}+(?:\.\d{{1,9}}+)?\ ?{_UNIT}\b           # a duration
           | (?<!\.)(?:1[6-9]\d{{8}}(?:\.\d+)?|\d{{12,}}+)\b(?!\ [bB])                    # Unix time, or a long id
         )
-      | (?=[a-zA-Z0-9]{{6}})(?:
+      | (?:{_ID})?(?=[a-zA-Z0-9]{{6}})(?:
             [0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4}}){{3}}-[0-9a-fA-F]{{12}}                 # a UUID
           | (?: \d++[a-zA-Z] | [a-zA-Z]++\d++[a-zA-Z] | (?=[0-9a-f]{{8}})[a-f]++\d       # letters and digits shuffled
               | [a-zA-Z]{{0,24}}?(?:[a-z][A-Z]{{2}}|[A-Z]{{2}}[a-z][A-Z0-9]|(?:[a-z][A-Z]){{3}})  # or their cases
             )[a-zA-Z0-9]*+
         )
       | {_TIMING}{_IS}[\d.]++(?:\ ?{_UNIT}\b)?                                           # a duration, by its label
-      | (?:id|ID|[a-z]++Id){_IS}\d{{5,}}+\b                                              # a numeric id, likewise
+      | {_ID}\d{{5,}}+\b                                                                 # a numeric id, likewise
     )""",
     re.ASCII | re.VERBOSE,
 )
+
+
+_unit = re.compile(rf"(?:\w+_)?({_UNIT})").fullmatch
+
+
+def seconds_in(name: str, amount: float) -> float:
+    """An amount as a duration, if its name ends in a unit of time, and otherwise 0."""
+    match = _unit(name)
+    unit = match[1] if match else ""
+    return amount * (60 if unit.startswith("min") else 0.001 if unit.startswith("m") else unit.startswith("se"))
 
 
 def without_noise(text: str) -> str:

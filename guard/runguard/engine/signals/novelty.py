@@ -66,11 +66,16 @@ def _compare(comparison: Comparison, earlier: list[Call], share: float) -> News:
     is_answer = comparison.details.content >= SUBSTANTIAL
     # Tools that have nothing to do with each other give the same short answers.
     peers = [old for old in earlier if old.ok == call.ok and (old.tool == call.tool or not call.ok or is_answer)]
+    if peers and comparison.took_an_id_for_a_word(peers[0]):
+        call.result.details = peers[0].result.details
+        return News(0.0, peers[:1])
     cousins = _cousins(call, peers) if is_answer and share <= MARGINAL else []
     alike = list(islice(filter(comparison.has_wording_of, _candidates(call, peers)), TWINS))
     if not alike:
         if cousins and (unseen := comparison.unseen_figures(peers)) > FEW_FIGURES:  # known words, in a new table
             return News(unseen / len(comparison.details.figures))
+        if cousins and comparison.only_quotes_the_question(cousins):
+            return News(0.0, cousins=cousins)
         return News(share if share or cousins else 1.0, cousins=cousins)
     changed = [comparison.new_figures(old) for old in alike]
     if twins := [old for old, figures in zip(alike, changed, strict=True) if not figures]:
@@ -78,7 +83,9 @@ def _compare(comparison: Comparison, earlier: list[Call], share: float) -> News:
             return News(SLIGHT)
         for twin in twins:  # what holds for both must be there to tell the next result from them
             twin.result.details = twin.result.details or comparison.details
-        return News(0.0, twins, cousins, comparison.quotes(twins[0]))
+        # Sharing a template with the other calls of a batch says less than getting the very same answer.
+        exact = [twin for twin in twins if not comparison.quotes(twin)]
+        return News(0.0, exact or twins, cousins, quotes=not exact)
     if min(changed) <= FEW_FIGURES and call.content >= LENGTHY:
         return News(SLIGHT, cousins=cousins)
     return News(min(changed) / max(min(changed), len(comparison.details.figures)))

@@ -10,6 +10,8 @@ from runguard.engine.signals.work_lists import Given
 
 
 def outcome_of(change: Change, news: News, given: Given) -> Outcome:
+    if news.twins and (change.only_relabels or _turns_to_the_same_page(change)):
+        return "same_result"
     if given.lists_the_item(change):
         return "item" if news.twins else "new"
     if not change.call.ok:
@@ -19,8 +21,17 @@ def outcome_of(change: Change, news: News, given: Given) -> Outcome:
     if change.only_swaps and not news.quotes and (outcome := _outcome_of_counting(change, given)):
         return outcome
     if change.call.content >= SUBSTANTIAL:
-        return "same_result" if _gets_the_same_answer(change, news) else "receipt"
+        return _outcome_of_answer(change, news)
     return outcome_of_short_result(change, given)
+
+
+def _turns_to_the_same_page(change: Change) -> bool:
+    """It followed the cursor that the last result gave, and got that result again with another cursor."""
+    call, last = change.call, change.last
+    if call.content < SUBSTANTIAL or len(change.fields) != 1 or change.texts:
+        return False
+    cursor = set(change.fields[0][0].words)
+    return bool(cursor) and cursor <= last.result.words and cursor.isdisjoint(call.result.words)
 
 
 def _finds_the_same_hits(change: Change, news: News) -> bool:
@@ -47,13 +58,16 @@ def _outcome_of_counting(change: Change, given: Given) -> Outcome | None:
     return "same_result" if is_idle else None
 
 
-def _gets_the_same_answer(change: Change, news: News) -> bool:
+def _outcome_of_answer(change: Change, news: News) -> Outcome:
     """The longer the result, the less the calls need have in common."""
     call, details = change.call, change.call.result.details
     is_question = call.arguments.is_brief and len(change.texts) <= 1
-    if news.quotes and (change.only_swaps or not is_question):  # a receipt that names what was done
-        return False
+    if news.quotes and ((change.only_swaps and not change.rephrases) or not is_question):  # a receipt that names what was done
+        return "receipt"
     if change.only_swaps and not change.goes_on and not change.changes_a_phrase:
-        return call.content >= LENGTHY and not change.texts  # other coordinates, but not another target
+        moved_in_vain = call.content >= LENGTHY and not change.texts  # other coordinates, but not another target
+        return "same_result" if moved_in_vain else "receipt"
     is_hit_list = details is not None and details.is_listing and change.changes_a_phrase
-    return change.similarity >= SIMILAR or (is_question and (call.content >= LENGTHY or is_hit_list))
+    if change.similarity >= SIMILAR or (is_question and (call.content >= LENGTHY or is_hit_list)):
+        return "same_result"
+    return "related" if is_question and change.goes_on and change.similarity >= RELATED else "receipt"

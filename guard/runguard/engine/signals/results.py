@@ -33,6 +33,8 @@ class Details(Struct, array_like=True):
     """It is more symbols than words."""
     is_listing: bool
     """It has several lines or records of words."""
+    noise: int
+    """How many ids, times and durations were left out."""
 
 
 class Result(Struct, array_like=True):
@@ -70,7 +72,7 @@ class Result(Struct, array_like=True):
         layout = crc32(utf8(steady).translate(None, b"0123456789"))
         is_drawn = 2 * len(plain.translate(None, b" \n")) < len(steady)
         is_listing = SUBSTANTIAL <= content < LENGTHY and _is_listing(steady[:1000])
-        self.details = Details(figures, layout, content + len(numbers) // 2, is_drawn, is_listing)
+        self.details = Details(figures, layout, content + len(numbers) // 2, is_drawn, is_listing, noise)
         return own, numbers
 
 

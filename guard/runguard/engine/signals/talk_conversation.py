@@ -11,6 +11,7 @@ from runguard.engine.signals.text import overlap
 MESSAGES_REMEMBERED, WORDS_REMEMBERED = 6, 256
 """A short memory suits: a loop stays within it, and a long discussion keeps bringing words that are not in it."""
 FRESH_NOVELTY, REPEAT_NOVELTY = 0.5, 0.35
+DRAFT_WORDS = 6
 FEW_WORDS = 3
 """So few new words among known ones are a rewording, whatever their share."""
 SUBSTANTIAL_WORDS, SUBSTANTIAL_NOVELTY = 12, 0.2
@@ -40,10 +41,11 @@ class Conversation(Struct):
         if not from_user:
             self.answers.learn(self.facts.known.unknown(figures))
         advances = self.facts.learn(message, stated, self.words)
+        adds_to_draft = new_words >= message.word_size and any(_extends(message, old) for _, old in self.heard)
 
         self.words.learn(words)
         self.heard = [*self.heard[1 - MESSAGES_REMEMBERED :], (index, message.content)]
-        outcome = "new" if advances else _by_wording(novelty, new_words / message.word_size)
+        outcome = "new" if advances else "fresh" if adds_to_draft else _by_wording(novelty, new_words / message.word_size)
         return TalkScores(
             outcome="reworded" if from_user and outcome == "repeat" else outcome,  # a person's turn is never waste
             novelty=round(novelty, 2),
@@ -55,6 +57,11 @@ class Conversation(Struct):
     def _facts_in(self, message: Message, speaker: str) -> list[Fact]:
         self.speakers.learn({fact.value for fact in facts_in(f"to {speaker}") if not fact.place})
         return [fact for fact in facts_in(message.text) if fact.value not in self.speakers]
+
+
+def _extends(message: Message, earlier: set[int]) -> bool:
+    """A draft that grows keeps all that it had, however small the share of what it gains. A rewording does not."""
+    return len(earlier) >= DRAFT_WORDS * message.word_size and earlier < message.content
 
 
 def _by_wording(novelty: float, new_words: float) -> TalkOutcome:

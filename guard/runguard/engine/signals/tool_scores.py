@@ -26,6 +26,8 @@ class ToolScores(Struct, kw_only=True, omit_defaults=True):
     """The index of the earlier step that it most resembles: the latest with its arguments, or else its result."""
     across: float = 0.0
     """0 to 1: how much its arguments resemble those of the call just before it, where that was to another tool."""
+    wait_s: float = 0.0
+    """Its only argument, where that is a length of time. It tells of a wait where no times are reported."""
 
     @property
     def fruitless(self) -> bool:

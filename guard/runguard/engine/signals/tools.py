@@ -7,6 +7,7 @@ from runguard.config.loop_fields import LOOKBACK
 from runguard.engine.signals.arguments import Arguments, similarity
 from runguard.engine.signals.calls import Call
 from runguard.engine.signals.change import SIMILAR, Change
+from runguard.engine.signals.noise import seconds_in
 from runguard.engine.signals.novelty import SLIGHT, News, news_in
 from runguard.engine.signals.outcomes import outcome_of
 from runguard.engine.signals.recent import Recent
@@ -15,6 +16,8 @@ from runguard.engine.signals.text import digest, overlap
 from runguard.engine.signals.tool_scores import ToolScores
 from runguard.engine.signals.work_lists import Brief, Given
 from runguard.engine.steps import Step
+
+LONGEST_WAIT = 10**9
 
 
 class ToolMemory(Struct):
@@ -47,6 +50,8 @@ class ToolMemory(Struct):
             news = news_in(text, ends, call, earlier, self.seen, self.brief.goals)
         scores = self._score(call, same_call, news)
         call.outcome = scores.outcome
+        if step.at is None:
+            scores.wait_s = _wait_in(step.args)
         earlier.insert(0, call)
         del earlier[LOOKBACK:]
         return scores
@@ -85,3 +90,10 @@ class ToolMemory(Struct):
         mine, theirs = call.arguments.question, self.calls[0].arguments.question
         shorter = min(len(mine), len(theirs))
         return round(len(mine & theirs) / shorter, 2) if shorter > 1 else 0.0
+
+
+def _wait_in(args: object) -> float:
+    if not isinstance(args, dict) or len(args) != 1:
+        return 0.0
+    ((name, amount),) = args.items()
+    return float(seconds_in(name, amount)) if isinstance(amount, (int, float)) and 0 < amount < LONGEST_WAIT else 0.0

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from runguard.engine.signals.calls import Call
-from runguard.engine.signals.figures import Interval, changed_figures
+from runguard.engine.signals.figures import Interval, changed_figures, shows_headway
 from runguard.engine.signals.results import SUBSTANTIAL, Details
 from runguard.engine.signals.text import digest
 
 FEW_CLAUSES = 3
+SENTENCE = 7
 
 
 class Comparison(NamedTuple):
@@ -27,10 +28,25 @@ class Comparison(NamedTuple):
         added = self.call.arguments.words - old.arguments.words
         return not added & self.call.result.words <= old.result.words
 
+    def only_quotes_the_question(self, earlier: list[Call]) -> bool:
+        """Beside these results, are the words of its own question all that is new?"""
+        phrases = [field.words for field in self.call.arguments.fields.values() if field.is_phrase]
+        is_quoted = any(self.call.result.words.issuperset(words) for words in phrases)
+        return is_quoted and not self.own_words.difference(*[old.result.words for old in earlier])
+
+    def took_an_id_for_a_word(self, old: Call) -> bool:
+        """Is its one new word in the place of an id? Now and then a random id looks like a word or a figure."""
+        now, before = self.call.result, old.result
+        if before.details is None or before.details.noise != self.details.noise + 1 or now.middle != before.middle:
+            return False
+        return now.length == before.length and len((self.own_words | self.numbers) - before.words) == 1
+
     def has_wording_of(self, old: Call) -> bool:
         now, before = self.call.result, old.result
         if before.details is not None and self.details.layout == before.details.layout:
             return now.middle == before.middle or now.clauses == before.clauses
+        if self._is_retry_of(old) and self._differs_in_a_code(old):
+            return True
         if len(now.clauses ^ before.clauses) > 2 * FEW_CLAUSES and not (now.middle and now.middle == before.middle):
             return False
         quoted = (self.call.arguments.words & now.words) - before.words
@@ -50,6 +66,9 @@ class Comparison(NamedTuple):
         if before is None:
             return len(self.numbers - old.result.words)
         if details.figures == before.figures:
+            return 0
+        is_comparable = len(details.figures) == len(before.figures) or len(self.own_words) >= SENTENCE
+        if is_comparable and self._is_retry_of(old) and not shows_headway(details.figures, before.figures):
             return 0
         changed = changed_figures(details.figures, before.figures, self._interval(old))
         if details.content >= SUBSTANTIAL and not call.is_same_call(old):  # scores beside the same hits
@@ -76,6 +95,24 @@ class Comparison(NamedTuple):
         hashes = [digest(f"{value:.0f}") for value in unseen]
         unknown = set(hashes).difference(*skimmed)
         return sum(word in unknown for word in hashes)
+
+    def _is_retry_of(self, old: Call) -> bool:
+        """Has the tool failed again with nothing done in between? Then only its reason can be news, not its codes.
+
+        A script may have done something before it failed.
+        """
+        call = self.call
+        return old is self.previous and not (call.ok or old.ok or call.arguments.is_script) and call.tool == old.tool
+
+    def _differs_in_a_code(self, old: Call) -> bool:
+        """Is it a whole sentence that stays the same but for one word, as an id can look?"""
+        now, before, arguments = self.call.result, old.result, self.call.arguments
+        supplied = (arguments.words - old.arguments.words) & (before.words - now.words)
+        if supplied or len(arguments.fields) > len(old.arguments.fields):  # it gave what the last error asked for
+            return False
+        slack = 2 * len(arguments.words ^ old.arguments.words)
+        new = len(self.own_words - before.words)
+        return new <= 1 and len(self.own_words) - new >= SENTENCE and abs(now.length - before.length) <= slack
 
     def _interval(self, old: Call) -> Interval:
         call, previous = self.call, self.previous
