@@ -19,6 +19,7 @@ JOBS_REMEMBERED = 6
 TOWARDS_STEERING = {Gain.WORK: 0.5}
 TOWARDS_STOP = {Gain.NEWS: 0.25, Gain.WORK: 0.0}
 """What a job counts for, where not 1, by what it brought. News that leaves the next job the same helped little."""
+SHORT_JOB_CHARS = 48
 PIECE_OF_WORK_CHARS = 600
 """An answer this long, in fresh words, is news without a figure or a name: a chapter, say."""
 
@@ -58,7 +59,9 @@ class Sender(Struct, omit_defaults=True):
         self.last_job, self.gained, self.could_react = job.index, Gain.NOTHING, False
         # Rewording shows that the answers did not satisfy. "Next page", word for word, may go on while pages come.
         is_paging = repeat.gained >= Gain.FRESH_WORDS and not any(old.reworded for old in [*self.repeats, repeat])
-        if is_paging or not _is_same_job(scores, repeat.gained, config):
+        if scores.keeps_subject and repeat.gained >= Gain.NEWS and config.require_progress_check:
+            return None  # another place to look is neither the same job nor a step forward
+        if is_paging or not _is_same_job(job, scores, repeat.gained, config):
             self.repeats, self.steered = later_half(self.repeats), False
             return None
         if via == "transfer" and repeat.gained != Gain.NEWS:
@@ -97,8 +100,9 @@ class DelegationLoop(Struct, omit_defaults=True):
         return sender.send(reading, reading.talk, via, config)
 
 
-def _is_same_job(scores: TalkScores, gained: Gain, config: BreakerConfig) -> bool:
+def _is_same_job(job: Reading, scores: TalkScores, gained: Gain, config: BreakerConfig) -> bool:
     if scores.advances and config.require_progress_check:
         return False
-    # While answers keep coming, a faint likeness is only the topic that all the jobs share.
-    return scores.similarity >= max(config.delegation_repetition_threshold, REWORDED if gained >= Gain.NEWS else 0)
+    # While answers keep coming, the word or two that short jobs share are only their topic.
+    least = REWORDED if gained >= Gain.NEWS and job.chars <= SHORT_JOB_CHARS else 0
+    return scores.similarity >= max(config.delegation_repetition_threshold, least)

@@ -62,7 +62,9 @@ def _outcome_of_answer(change: Change, news: News) -> Outcome:
     """The longer the result, the less the calls need have in common."""
     call, details = change.call, change.call.result.details
     is_question = call.arguments.is_brief and len(change.texts) <= 1
-    if news.quotes and ((change.only_swaps and not change.rephrases) or not is_question):  # a receipt that names what was done
+    if news.quotes and (
+        (change.only_swaps and not change.rephrases) or not is_question
+    ):  # a receipt that names what was done
         return "receipt"
     if change.only_swaps and not change.goes_on and not change.changes_a_phrase:
         moved_in_vain = call.content >= LENGTHY and not change.texts  # other coordinates, but not another target

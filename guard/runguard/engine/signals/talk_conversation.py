@@ -45,7 +45,9 @@ class Conversation(Struct):
 
         self.words.learn(words)
         self.heard = [*self.heard[1 - MESSAGES_REMEMBERED :], (index, message.content)]
-        outcome = "new" if advances else "fresh" if adds_to_draft else _by_wording(novelty, new_words / message.word_size)
+        outcome = (
+            "new" if advances else "fresh" if adds_to_draft else _by_wording(novelty, new_words / message.word_size)
+        )
         return TalkScores(
             outcome="reworded" if from_user and outcome == "repeat" else outcome,  # a person's turn is never waste
             novelty=round(novelty, 2),

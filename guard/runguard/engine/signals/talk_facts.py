@@ -64,24 +64,25 @@ def facts_in(text: str, *, is_job: bool = False) -> list[Fact]:
 class Facts(Struct):
     known: Recent = field(default_factory=lambda: Recent(1024))
 
-    def learn(self, message: Message, stated: list[Fact], words: Recent, *, ids_count: bool = False) -> bool:
+    def learn(self, message: Message, stated: list[Fact], words: Recent, *, is_job: bool = False) -> bool:
         """Was any of it new? `words` are those used before: a known word is no new name for having a capital."""
         if not stated:
             return False
-        telling = self._telling(message, stated, ids_count)
+        telling = self._telling(message, stated, ids_count=is_job)
         values = [fact.value for fact in telling]
         # The figures of one sum can be told in any order; names and identifiers in a new order say something else.
         pairs = {a.value ^ b.value >> 1 for a, b in pairwise(telling) if not (a.place and b.place)}
         whole = sum(rank * value for rank, value in enumerate(values + message.words, 2))
+        is_long_job = is_job and len(message.words) > COMMAND_WORDS * message.word_size  # rewording reorders its names
         news = (
             any(value not in self.known and value not in words for value in values)
-            or len(self.known.unknown(pairs)) >= NEW_PAIRS
+            or (not is_long_job and len(self.known.unknown(pairs)) >= NEW_PAIRS)
             or (_is_data(message, len(values)) and whole not in self.known)
         )
         self.known.learn({whole, *pairs, *(fact.value for fact in stated), *(fact.place or 0 for fact in stated)})
         return news
 
-    def _telling(self, message: Message, stated: list[Fact], ids_count: bool) -> list[Fact]:
+    def _telling(self, message: Message, stated: list[Fact], *, ids_count: bool) -> list[Fact]:
         """The facts without timestamps, ids and counters."""
         if len(message.content) <= TERSE_WORDS * message.word_size:
             return stated

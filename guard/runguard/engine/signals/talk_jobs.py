@@ -45,11 +45,10 @@ class Jobs(Struct):
         unasked = self.asked.unknown(words)
         like, nearest = max(reversed(self.recent), key=lambda old: overlap(words, old[1]), default=(None, set[int]()))
         similarity = _share(job, set().union(*(words & old for _, old in self.recent)))
-        advances = (
-            self.facts.learn(job, facts_in(job.text, is_job=True), self.asked, ids_count=True)
-            or self.listed.unknown(unasked) != unasked
-            or _refills(job.words, nearest, unasked)
-        )
+        stated = facts_in(job.text, is_job=True)
+        keeps_subject = 2 * sum(fact.value in self.facts.known for fact in stated) >= len(stated) > 0
+        is_next_item = self.listed.unknown(unasked) != unasked or _refills(job.words, nearest, unasked)
+        advances = self.facts.learn(job, stated, self.asked, is_job=True) or is_next_item
         self.asked.learn(words)
         self.recent = [*self.recent[1 - JOBS_REMEMBERED :], (index, words)]
         return TalkScores(
@@ -57,6 +56,7 @@ class Jobs(Struct):
             novelty=as_talk.novelty,
             similarity=round(similarity, 2),
             like=like if similarity else None,
+            keeps_subject=advances and keeps_subject and not is_next_item,
         )
 
 

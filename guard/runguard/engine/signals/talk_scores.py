@@ -23,6 +23,8 @@ class TalkScores(Struct, kw_only=True, omit_defaults=True):
     """The index of the earlier step that it most resembles."""
     restates: bool = False
     """It states no new fact, and gives again a figure that an agent had worked out."""
+    keeps_subject: bool = False
+    """A job names something new, such as a site to try, but mostly what earlier jobs had named."""
 
     @property
     def advances(self) -> bool:
