@@ -194,6 +194,13 @@ def test_text_leaves_clipped_and_scrubbed(stand_in):
     assert "sk-0123" not in entry.args
 
 
+def test_a_label_is_scrubbed_by_its_name(stand_in):
+    connect(stand_in)
+    work(1, labels={"api_key": "hunter2", "tenant": 7})
+    assert runguard.flush(60)
+    assert stand_in.batches[0].slices[0].labels == {"api_key": "[scrubbed]", "tenant": "7"}
+
+
 def test_text_stays_in_when_the_users_scrubber_fails(stand_in, clean_sdk):
     connect(stand_in, scrub=lambda text: 1 / 0)
     work(1, lambda: "private")

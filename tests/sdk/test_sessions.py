@@ -94,6 +94,36 @@ async def test_concurrent_tasks_keep_their_own_sessions():
     assert await asyncio.gather(*map(run, [1, 2, 3])) == [1, 2, 3]
 
 
+async def test_one_session_object_serves_tasks_that_overlap():
+    scope = runguard.session(max_tool_calls=3)
+
+    async def run(pauses):
+        async with scope as session:
+            for _ in range(pauses):
+                await asyncio.sleep(0)
+            calls = loop()[0]
+        return calls, session.run.openings, runguard.current_session()
+
+    assert await asyncio.gather(*map(run, [1, 3, 2])) == [(3, 0, None)] * 3
+
+
+def test_a_budget_holds_in_the_first_moments_of_an_async_program():
+    program = """
+import asyncio, runguard
+from runguard.sdk import scopes
+
+scopes.PRICES_S = 60  # for a busy machine
+
+async def main():
+    async with runguard.session(budget_usd=1) as session:
+        session.model("gpt-4o", input_tokens=1_000_000, output_tokens=0)
+        session.steering()
+
+asyncio.run(main())
+"""
+    assert "budget_exceeded" in subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+
+
 def test_parallel_threads_draw_on_one_cap():
     def call(session):
         with session.as_current():

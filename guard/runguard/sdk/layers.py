@@ -38,9 +38,11 @@ def is_inside_tool() -> bool:
 
 def tool_call_is_reported(layer: str, name: str, args: Any) -> bool:
     """Is an outer layer reporting this tool call? One that the tool itself makes is a step of its own."""
+    if not (running := _running_calls()):
+        return False
     fits = [
         (_fit(call.step.name, call.step.args, name, args), call)
-        for call in _running_calls()
+        for call in running
         if isinstance(call, ToolCall) and layer not in call.layers
     ]
     fit, call = max(fits, key=itemgetter(0), default=(0, None))

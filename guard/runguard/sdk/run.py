@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from runguard.config import BreakerConfig
+from runguard.config import BreakerConfig, Policy
 from runguard.config.layers import joined
 from runguard.engine.events import Attempt, Reading
 from runguard.engine.steps import Step
@@ -72,8 +72,12 @@ class Run:
                 self._start(SessionState(started=now), now)
             self._follow_server(now)
             self.reconcile(past)
-        if not price_list.ready and budgets_in(self.config):
+        if self.needs_prices(fields):
             price_list.load_in_background()
+
+    def needs_prices(self, fields: dict[str, Any]) -> bool:
+        """Would a session with these fields have a budget, which cannot hold until the price list has loaded?"""
+        return not price_list.ready and bool(budgets_in(Policy.of(self.client.layers(self.agent, fields)).config))
 
     def reconcile(self, past: SharedState | None) -> None:
         """Count what other writers have spent. This much is taken even from an answer that comes too late."""

@@ -3,21 +3,24 @@
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
+from copy import copy
 from types import TracebackType
 from typing import Any
 from urllib.parse import unquote
 
 from runguard.config import SETTINGS, BreakerConfig, Layers, check
-from runguard.privacy import scrub
+from runguard.pricing import price_list
+from runguard.privacy import scrub_label
 from runguard.sdk.client import Hooks, current_client
-from runguard.sdk.context import Inside, current_session
+from runguard.sdk.context import Inside, current, current_session
 from runguard.sdk.errors import BreakerTripped
 from runguard.sdk.run import Run, in_event_loop
 from runguard.sdk.sessions import DEPTH_HEADER, PARENT_HEADER, Session
 from runguard.transport.wire import SharedState
-from runguard.values import name_of, text_of
+from runguard.values import name_of
 
 SHARED_STATE_S = 0.25
+PRICES_S = 1.0
 MOST_LABELS = 32
 
 
@@ -57,7 +60,7 @@ class session:
         """What a sub-agent hands back."""
         self._id = None if session_id is None or session_id == "" else name_of(str(session_id))
         self._agent = agent and name_of(agent)
-        self._labels = {name_of(name): scrub(name_of(text_of(value))) for name, value in (labels or {}).items()}
+        self._labels = {name_of(name): scrub_label(name, value) for name, value in (labels or {}).items()}
         self._headers = {name.lower(): value for name, value in (headers or {}).items()}
         self._task = task
         self._shared = shared
@@ -66,6 +69,8 @@ class session:
         self._outer: Session | None = None
         self._run: Run | None = None
         self._fetch: Future[SharedState | None] | None = None
+        self._entered: list[tuple[session, Inside]] = []
+        """A copy for each `with` that is running, since threads and tasks may share one of these."""
 
     @classmethod
     def resuming(cls, run: Run, **options: Any) -> "session":
@@ -82,10 +87,13 @@ class session:
 
     async def aopen(self) -> Session:
         run = self._find_run()
-        if run is not None and (run.agent.patience_s or (self._fetch and not self._fetch.done())):
+        if run is not None:
             import asyncio
 
-            await asyncio.to_thread(self._wait, run)
+            if run.agent.patience_s or (self._fetch and not self._fetch.done()):
+                await asyncio.to_thread(self._wait, run)
+            if run.needs_prices(self._fields):  # later, in the event loop, there is no waiting for them
+                await asyncio.to_thread(price_list.wait, PRICES_S)
         return self._begin(run)
 
     def close(self, error: BaseException | None = None) -> None:
@@ -96,21 +104,29 @@ class session:
             self._session.run.close()
 
     def __enter__(self) -> Session:
-        self._inside = Inside(self.open())
-        self._inside.__enter__()
-        return self._session
+        scope = copy(self)
+        return self._enter(scope, scope.open())
 
     async def __aenter__(self) -> Session:
-        self._inside = Inside(await self.aopen())
-        self._inside.__enter__()
-        return self._session
+        scope = copy(self)
+        return self._enter(scope, await scope.aopen())
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        self._inside.__exit__()
-        self.close(error)
+        here, entered = current.get(), self._entered[::-1]
+        scope, inside = next((each for each in entered if each[0]._session is here), entered[0])
+        self._entered.remove((scope, inside))
+        inside.__exit__()
+        scope.answer = self.answer
+        scope.close(error)
 
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         self.__exit__(kind, error, traceback)
+
+    def _enter(self, scope: "session", opened: Session) -> Session:
+        inside = Inside(opened)
+        inside.__enter__()
+        self._entered.append((scope, inside))
+        return opened
 
     def _find_run(self) -> Run | None:
         """The run to open, with its state on the way; None for a sub-agent."""
