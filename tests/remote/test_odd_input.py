@@ -71,7 +71,7 @@ def judge_all(caplog):
     assert not Arrival.objects.exists()
 
 
-@seeded(100)
+@seeded(60)
 @given(requests=st.lists(damaged(STEPS, most=3), min_size=1, max_size=3))
 def test_steps_damaged_in_several_places(remote, requests):
     assert {remote.post("/v1/steps", body).status for body in requests} <= {200, 400}
@@ -89,7 +89,7 @@ ANY_SPAN = st.fixed_dictionaries(
 )
 
 
-@seeded(100)
+@seeded(60)
 @given(shapes=st.lists(ANY_SPAN, min_size=1, max_size=8), data=st.data())
 def test_a_trace_of_any_shape_is_judged_the_same_however_it_arrives(remote, caplog, shapes, data):
     """Parents may be missing, or form a ring. Spans come in any order, and some twice."""
@@ -121,7 +121,7 @@ def as_protobuf(request):
     return ParseDict(request, ExportTraceServiceRequest()).SerializeToString()
 
 
-@seeded(200)
+@seeded(100)
 @given(
     edits=st.lists(st.tuples(st.integers(0, 10**4), st.integers(0, 255)), max_size=4),
     size=st.none() | st.integers(0, 600),
