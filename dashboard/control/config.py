@@ -84,12 +84,8 @@ def resume(agent: Agent, author: object, note: str = "") -> ConfigVersion | None
     return _set_paused(agent, False, author, note)
 
 
-def layers(agent: Agent) -> Layers:
-    """What a new session would run under, with the code layer of the agent's newest process."""
-    return layers_by_agent([agent]).get(agent.pk) or Layers()
-
-
 def layers_by_agent(agents: Sequence[Agent]) -> dict[int, Layers]:
+    """What a new session would run under, with the code layer of the agent's newest process."""
     newest = Instance.objects.filter(agent=OuterRef("pk")).order_by("-first_seen_at").values("code")[:1]
     code = dict(Agent.objects.filter(pk__in=[agent.pk for agent in agents]).values_list("pk", Subquery(newest)))
     return {pk: found.over(understood(code.get(pk) or {}), {}) for pk, found in snapshots(agents).items()}

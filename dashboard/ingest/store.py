@@ -35,17 +35,14 @@ SET_STATE = (
 )
 
 
-def store(project: Project, slices: Iterable[Slice], *, replace: bool = False) -> list[Session]:
-    """Add entries to their sessions, in the caller's transaction if there is one. The slices are cleaned in place.
-
-    With `replace` they are each session's whole journal; a trip that is in both keeps its row and is not news.
-    """
+def store(project: Project, slices: Iterable[Slice]) -> list[Session]:
+    """Add entries to their sessions, in the caller's transaction if there is one. The slices are cleaned in place."""
     slices = list(slices)
     for piece in slices:
         clean(piece)
     with writing():
         agents = agents_locked(project, {piece.agent for piece in slices})
-        return write(project, agents, slices, "replace" if replace else "append")
+        return write(project, agents, slices)
 
 
 def agents_locked(project: Project, names: set[str]) -> dict[str, Agent]:
@@ -71,7 +68,10 @@ def agents_locked(project: Project, names: set[str]) -> dict[str, Agent]:
 def write(
     project: Project, agents: Mapping[str, Agent], slices: list[Slice], placing: Placing = "append"
 ) -> list[Session]:
-    """For clean slices, in a transaction that holds their agents' locks."""
+    """For clean slices, in a transaction that holds their agents' locks.
+
+    With "replace" they are each session's whole journal; a trip that is in both keeps its row and is not news.
+    """
     pieces: defaultdict[tuple[int, str], list[Slice]] = defaultdict(list)
     for piece in slices:
         if piece.agent in agents:

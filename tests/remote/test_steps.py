@@ -62,7 +62,7 @@ def test_the_callers_config_is_checked_shown_and_overridden_by_the_dashboard(rem
 
     remote.steps(config={"max_turns": 0}, app_id="configured")
     agent = Agent.objects.get()
-    assert config.layers(agent).code == {"max_turns": 0}
+    assert config.layers_by_agent([agent])[agent.pk].code == {"max_turns": 0}
     config.save(project, agent, {"max_turns": 5}, author="test")
     assert remote.steps(next=[MODEL], config={"max_turns": 0}, app_id="configured")["allowed"] == 1
 

@@ -75,4 +75,4 @@ def test_an_instance_that_falls_silent_leaves_only_its_code_layer(agent, time_ma
     time_machine.move_to(Instance.objects.first().connected_until.timestamp() + 3600)
     instances.forget_departed()
     assert (instances.connected(agent).count(), Instance.objects.count()) == (0, 1)
-    assert config.layers(agent).code == {"budget_usd": 2}
+    assert config.layers_by_agent([agent])[agent.pk].code == {"budget_usd": 2}

@@ -11,7 +11,7 @@ from dashboard.history import figures, journal
 from dashboard.history.agents import agent_named
 from dashboard.history.models import Agent, Session, Trip
 from dashboard.ingest.signals import trips_stored
-from dashboard.ingest.store import store
+from dashboard.ingest.store import agents_locked, store, write
 from runguard.config import Layers
 from runguard.engine.backtest import rejudge
 from runguard.engine.events import Configured, Reading, Repriced
@@ -146,7 +146,7 @@ def test_one_pause_is_one_trip(project, admin, announced):
     agent = agent_named(project, "support")
 
     def refuse(session_id):
-        run = Recording(config.layers(agent))
+        run = Recording(config.layers_by_agent([agent])[agent.pk])
         assert run.search() and run.search()
         store(project, [sliced(run, session_id)])
 
@@ -167,11 +167,11 @@ def test_judging_again_keeps_the_trips_that_still_stand(project, announced):
     store(project, [sliced(looping(5))])
     Trip.objects.update(mark="wrong")
     steer = Trip.objects.get()
-    store(project, [sliced(looping(10), at=time.time() - 7200)], replace=True)
+    write(project, agents_locked(project, {"support"}), [sliced(looping(10), at=time.time() - 7200)], "replace")
     assert Trip.objects.get(action="steer", mark="wrong").pk == steer.pk
     assert [trip.action for trip in announced] == ["steer", "stop"]
     assert_books_balance()
-    store(project, [sliced(healthy())], replace=True)
+    write(project, agents_locked(project, {"support"}), [sliced(healthy())], "replace")
     assert not Trip.objects.exists()
     assert_books_balance()
 
