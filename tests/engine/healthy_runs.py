@@ -113,6 +113,17 @@ def tables_of_known_names():
     return run_of("Compare.", *[call("report", table, q=q) for table, q in zip(tables, ERRANDS, strict=True)])
 
 
+def one_missing_field_after_another():
+    error = "Validation failed: the request body is missing the required property {}."
+    tries = [fail("ship", error.format(name), body=dict.fromkeys(NAMES[:n], 1)) for n, name in enumerate(NAMES[:8])]
+    return run_of("Register the shipment.", *tries)
+
+
+def shrinking_until_it_fits():
+    sizes = enumerate([96, 81, 66, 54, 43, 35, 29], 120)
+    return run_of("Upload it.", *[fail("upload", f"{size} MB is over the limit", crf=crf) for crf, size in sizes])
+
+
 def backoff():
     failures = [fail("fetch", "429 Too Many Requests", takes=2**attempt, url="/rates") for attempt in range(7)]
     return run_of("Get the rates.", *failures, call("fetch", "1.17", url="/rates"))
@@ -196,6 +207,12 @@ HEALTHY = {
     "edit and check in one batch": edit_and_check_in_one_batch(),
     "one complaint after another": one_complaint_after_another(),
     "debugging": debugging(),
+    "a prepared statement": run_of(
+        "Add some rows.", *[call("sql", "1 row", sql="INSERT INTO t VALUES (?)", value=v) for v in UNRELATED_WORDINGS]
+    ),
+    "waits that say how long they are": run_of(
+        "Wait for the build.", *[call("status", "running"), call("pause", "done", takes=60, seconds=60)] * 12
+    ),
     "batches of grants": run_of(
         "Let the new staff in.",
         *[
@@ -207,6 +224,7 @@ HEALTHY = {
         ],
     ),
 }
+CONVERGING = {"missing fields": one_missing_field_after_another(), "a shrinking file": shrinking_until_it_fits()}
 NEED_TIMES = {"backoff": backoff(), "slow polls": slow_polls()}
 NEED_MODEL_STEPS = {
     "one mistake in a whole batch": run_of(

@@ -1,7 +1,7 @@
 """Loops of tool calls, each with the reason that stops it by default and the call by which it must."""
 
 import json
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 from random import Random
 
 from tests.engine.tool_runs import call, fail, run_of
@@ -33,6 +33,11 @@ UNRELATED_WORDINGS = [
     "disposal timetable",
     "maximum age for stored details",
 ]
+RUSSIAN = ["договор аренды склада", "договоры аренды складов", "арендный договор по складу", "аренде склада договору"]
+RUSSIAN += ["складская аренда договором", "арендовать склад договоры", "договорах об аренде складов"]
+LEAVE = ["有給休暇の繰越について", "有給休暇は繰り越せますか", "年次有給の繰越ルール", "有給繰越の上限日数"]
+LEAVE += ["未消化の有給休暇の扱い", "有給休暇の繰越規定", "有給の繰り越し条件", "休暇の繰越制度", "休暇を繰り越す方法"]
+LEAVE_HITS = ["就業規則第五章：休暇の申請は三日前までに行うこと。", "勤怠システムの使い方：打刻漏れは上長に連絡。"]
 CHINESE = [
     "退款需要多长时间",
     "退款多久到账",
@@ -101,6 +106,34 @@ def changing_description():
     notes = ["Check the service state", "Check the service state again", "Confirm the state of the service"]
     notes += ["Re-check service state", "Check state once more", "Confirm service state again", "Service state check"]
     return run_of("Start it.", *[call("sh", "inactive", command="systemctl is-active api", why=n) for n in lots(notes)])
+
+
+def unrelated_descriptions():
+    notes = ["Check working tree", "Verify nothing is staged", "Look at the repository", "See whether files changed"]
+    notes += ["Review outstanding edits", "Final sanity pass", "Show current situation", "One more look"]
+    return run_of("Commit it.", *[call("sh", "clean", command="git status --short", why=n) for n in notes])
+
+
+def error_with_a_new_code_each_time():
+    dice = Random(3)
+    errors = [
+        f"Billing is disabled for this project; quote {''.join(dice.choices('BCDFGHKM', k=6))} "
+        f"to support. Served by node {dice.randrange(900)}."
+        for _ in STORES * 4
+    ]
+    return run_of("Start a machine.", *[fail("create", error, disk=dice.randrange(50, 500)) for error in errors])
+
+
+def cursor_that_leads_nowhere():
+    cursors = [f"{Random(page).getrandbits(80):020x}" for page in range(14)]
+    pages = [call("list", f"{HITS[0]}\n{HITS[1]}\nnext: {new}", after=old) for old, new in pairwise(cursors)]
+    return run_of("List them all.", *pages)
+
+
+def reworded_with_the_question_quoted(questions, hits):
+    dice = Random(1)
+    results = [json.dumps({"query": q, "hits": dice.sample(hits, len(hits))}, ensure_ascii=False) for q in questions]
+    return run_of(questions[0], *[call("search", r, q=q) for q, r in zip(questions, results, strict=True)])
 
 
 def past_the_end():
@@ -188,6 +221,11 @@ STUCK = {
     "Japanese": (nothing_found(JAPANESE, "該当する記事はありません。"), "tool_spiral", 8),
     "Thai": (nothing_found(THAI, "ไม่พบข้อมูล"), "tool_spiral", 10),
     "changing description": (changing_description(), "tool_spiral", 8),
+    "Russian, inflected": (nothing_found(RUSSIAN, "Ничего не найдено."), "tool_spiral", 6),
+    "Japanese, quoted": (reworded_with_the_question_quoted(LEAVE, LEAVE_HITS), "tool_spiral", 7),
+    "unrelated descriptions": (unrelated_descriptions(), "plugin_storm", 7),
+    "a cursor that leads nowhere": (cursor_that_leads_nowhere(), "plugin_storm", 7),
+    "a new error code each time": (error_with_a_new_code_each_time(), "failure_storm", 6),
     "past the end": (past_the_end(), "plugin_storm", 11),
     "same answer to anything": (same_answer_to_anything(), "plugin_storm", 7),
     "fixation": (fixation(), "grounding_fixation", 7),

@@ -7,7 +7,7 @@ import pytest
 from runguard.config import SETTINGS
 from runguard.engine.steps import Step
 from tests.engine import stuck_runs
-from tests.engine.healthy_runs import HEALTHY, NEED_MODEL_STEPS, NEED_TIMES
+from tests.engine.healthy_runs import CONVERGING, HEALTHY, NAMES, NEED_MODEL_STEPS, NEED_TIMES, flat
 from tests.engine.stuck_runs import STUCK
 from tests.engine.tool_runs import (
     NOISES,
@@ -142,6 +142,23 @@ def test_a_number_that_only_counts_is_no_progress(rise):
 def test_polling_for_ever_is_stopped_in_the_end():
     steps = run_of("Wait.", *[call("status", "running", takes=8, job="etl")] * 40)
     assert calls_until(steps, stop_of(steps)) == 26
+
+
+@pytest.mark.parametrize("name", CONVERGING)
+def test_errors_that_get_somewhere_are_not_one_error(name):
+    assert stop_of(CONVERGING[name]) is None
+
+
+def test_a_failure_that_outlasts_every_edit_is_stopped_in_the_end():
+    laps = [(call("write", "ok", text=f"{word} = true"), fail("build", "No module 'ui'")) for word in NAMES]
+    steps = run_of("Fix the build.", *flat(laps))
+    assert calls_until(steps, stop_of(steps)) == 22
+
+
+def test_an_id_that_looks_like_a_word_is_no_news():
+    tags = ["x7Kq2mPz", "9fTz3LqA", "b4Nn8RwE", "kettlepo", "Z2pV7cXs", "m8Qd1YtB", "c3Hj6WuN"]
+    steps = run_of("Wait.", *[call("status", f"pending, tag {tag}") for tag in tags])
+    assert calls_until(steps, stop_of(steps)) == 6
 
 
 def test_failures_of_many_tools_are_no_progress():

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.teams import scenarios
-from tests.teams.runs import TRANSCRIPTS, hand, job, page, play, say, stop, transcript
+from tests.teams.runs import TRANSCRIPTS, hand, job, page, play, say, stop, tool, transcript
 
 LOOPS = [
     ("escalation_loop", "vertex", scenarios.playbook_ring()),
@@ -44,7 +44,7 @@ def test_a_loop_in_fresh_words_is_stopped(name, reason):
     assert stop(transcript(name)).reason == reason
 
 
-@pytest.mark.parametrize("name", ["stuck-orchestrator", "stuck-orchestrator-chinese"])
+@pytest.mark.parametrize("name", ["stuck-orchestrator", "stuck-orchestrator-chinese", "stuck-orchestrator-hints"])
 def test_an_orchestrator_that_repeats_itself_while_pages_come_is_steered(name):
     assert play(transcript(name))[0].reason == "delegation_loop"
 
@@ -68,6 +68,21 @@ def test_the_deepest_level_runs_and_the_next_is_refused_at_once(preset, deepest)
 
     assert (trip.reason, trip.field, trip.value) == ("depth_exceeded", "max_depth", deepest + 1)
     assert trip.steps == list(range(1, deepest + 1))
+
+
+def test_a_look_around_before_passing_the_job_on_is_no_work():
+    steps = []
+    for step in scenarios.wide_tree():
+        steps += [step, tool(step.agent, "list", {}, "lease.pdf")] if step.type == "model" else [step]
+
+    assert stop(steps).field == "max_idle_subagents"
+
+
+def test_workers_that_differ_only_in_an_id_are_one_receiver():
+    ids = ["9f3a", "c41e", "7bd2", "e08c", "a5f1", "36db", "d97e", "b2c4"]
+    steps = [step for name in ids for step in job(scenarios.QUESTIONS[0], "I cannot tell.", worker=f"task-{name}")]
+
+    assert stop(steps).reason == "delegation_loop"
 
 
 def test_a_subagent_that_has_returned_makes_room_for_another():

@@ -121,7 +121,8 @@ class LoopRules(Struct):
             self.grounding = GroundingFixation()
         if waste is not RECEIPT and waste is not NOTE:
             self.tool_failures.end_streaks()
-        if self.stall.has_recovered and self.parallel.counted < self.pace.reply - 1 and not self.tool_failures.goes_on:
+        still_loops = self.parallel.counted >= self.pace.reply - 1 or self.tool_failures.goes_on
+        if self.stall.has_recovered and not still_loops:
             self.steered_in = None
 
     def _after_steering(self, finding: Finding, config: BreakerConfig) -> Finding:

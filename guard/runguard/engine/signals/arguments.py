@@ -21,10 +21,11 @@ STEM = 5
 BRIEF = 160
 """Arguments longer than this are a script or a document, rather than a question."""
 
-_foreign_words = re.compile(r"[^\0-/:-`{-\x7f]+").findall
-_chinese_pairs = re.compile("(?=([\u3400-\u9fff]{2}))").findall
+_foreign_words = re.compile(r"[^\0-/:-`{-\x7f]+").findall  # all but ASCII marks; `\w` would cut at vowel signs
+_CHINESE_PAIRS = "(?=([\u3400-\u9fff]{2}))"
 _hiragana = re.compile("[\u3041-\u309f]").match
 _looks_like_code = re.compile(r"[/_=.\\]\w| --?\w|[({|;$]").search
+_placeholder = re.compile(r"\?|%[s(]|\{\w*\}|\$\w|[ (=][:@][a-z]").search
 _as_json = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -40,6 +41,8 @@ class Field(Struct, array_like=True):
     """It is several plain words, rather than a name, a path or code."""
     is_code: bool = False
     """It is a command, a query or a program: words with symbols, and with spaces between them."""
+    is_template: bool = False
+    """It is code with a gap for another argument to fill."""
 
     @classmethod
     def of(cls, key: int, text: str, may_be_text: bool) -> "Field":
@@ -53,7 +56,8 @@ class Field(Struct, array_like=True):
             stems = _foreign_stems(text)
         is_text = 2 * sum(map(bytes.isalpha, tokens)) >= len(tokens) > 0
         if len(tokens) > 1 and _looks_like_code(text):
-            return cls(key, words, stems, is_text, is_code=" " in text and text[0] not in "[{")
+            is_code = " " in text and text[0] not in "[{"
+            return cls(key, words, stems, is_text, is_code=is_code, is_template=is_code and bool(_placeholder(text)))
         return cls(key, words, stems, is_text, is_phrase=is_text and len(tokens) > 1)
 
 
@@ -111,7 +115,7 @@ def _foreign_stems(text: str) -> set[int]:
     """Chinese words are mostly pairs of characters, each with a meaning of its own. Hiragana is mostly grammar."""
     words = _foreign_words(spaced(text))
     stems = [word if word.isascii() and not word.isalpha() else word[:STEM] for word in words if not _hiragana(word)]
-    return set(map(digest, (stems or words) + _chinese_pairs(text)))
+    return set(map(digest, (stems or words) + re.findall(_CHINESE_PAIRS, text)))
 
 
 def similarity(new: Arguments, earlier: list[Arguments]) -> float:

@@ -61,4 +61,6 @@ class Change(NamedTuple):
         if len(self.fields) != 1 or not self.changes_a_phrase or len(self.texts[0].words) < SENTENCE:
             return False
         arguments = self.call.arguments
-        return arguments.is_brief and any(field.is_code for field in arguments.fields.values())
+        return arguments.is_brief and any(
+            field.is_code and not field.is_template for field in arguments.fields.values()
+        )

@@ -23,18 +23,16 @@ _STAND_INS = bytes(map(_stand_in, range(256)))
 _foreign_breaks = re.compile("[。，、；！？،।]").sub
 _foreign_marks = re.compile("[\xa0-\xbf\u2000-\u206f\u3000-\u303f\uff01-\uff0f\uff1a-\uff20]").sub
 _THAI_VOWELS = "\u0e30-\u0e3a\u0e47-\u0e4b"
-_around_unspaced = re.compile(
-    f"""( [\u3041-\u309f]+ | [\u30a1-\u30ff]+                       # Japanese changes script between words
+_SYLLABLES = f"""(?x)
+        ( [\u3041-\u309f]+ | [\u30a1-\u30ff]+                       # Japanese changes script between words
         | [\u0e40-\u0e44]?[\u0e01-\u0e2e][{_THAI_VOWELS}]*          # a Thai syllable,
           (?:[\u0e01-\u0e2e](?![{_THAI_VOWELS}]))?                  # which may end in a consonant
-        | [{UNSPACED}] )""",
-    re.VERBOSE,
-).split
+        | [{UNSPACED}] )"""
 
 
 def spaced(text: str) -> str:
     """In lower case, with spaces put into the scripts that have none: around each syllable, or run of kana."""
-    return " ".join(_around_unspaced(_foreign_marks(" ", _foreign_breaks("\n", text.lower()))))
+    return " ".join(re.split(_SYLLABLES, _foreign_marks(" ", _foreign_breaks("\n", text.lower()))))
 
 
 def plainly(text: str) -> bytes:

@@ -1,14 +1,15 @@
 """The numbers in a result: which are news, and which only count calls or time."""
 
 import re
-from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 from runguard.engine.signals.text import digest
 
 KEPT = 48
 GOAL_REACH = 100
-COUNTDOWN = 3
+TREND = 4
+"""So many random numbers seldom come in falling order."""
 REFERENCE = 1000
 """In an error, a number this large names the incident rather than counting anything."""
 
@@ -19,8 +20,10 @@ class Interval(NamedTuple):
     """What lies between two results, and so may show in their numbers with nothing having happened."""
 
     seconds: float
-    ticks: set[tuple[float, int]]
-    """What a counter of calls would show now, and by how much it would have risen."""
+    ticks: dict[float, int]
+    """For a counter of calls and one of steps: its rise between the two, and its rise since the last call."""
+    shown: list[float]
+    """The numbers in the last call's result."""
     quoted: set[float]
     """The numbers in the two calls' arguments."""
     goals: list[float]
@@ -58,13 +61,15 @@ def changed_figures(now: list[float], before: list[float], interval: Interval) -
     return _without([now[at] for at in moved], [before[at] for at in moved])  # the same items, in another order
 
 
-def shows_headway(now: list[float], before: list[float]) -> bool:
-    """Did one whole number move, a little way down or up towards a total, while the others stayed?"""
-    moved = [at for at, (value, was) in enumerate(zip(now, before, strict=False)) if value != was]
-    if len(now) != len(before) or len(moved) != 1 or not now[moved[0]].is_integer():
+def shows_headway(rows: list[list[float]]) -> bool:
+    """Does a whole number fall from each result to the next, or rise towards a total? `rows` is latest first."""
+    now, before = rows[:2]
+    if len(set(map(len, rows))) > 1:
         return False
-    rise = now[moved[0]] - before[moved[0]]
-    return -COUNTDOWN <= rise < 0 or (rise > 0 and _has_total(now, before, moved[0]))
+    moved = [at for at, value in enumerate(now) if value != before[at] and value.is_integer()]
+    if len(moved) == 1 and now[moved[0]] > before[moved[0]] and _has_total(now, before, moved[0]):
+        return True
+    return len(rows) == TREND and any(all(new[at] < old[at] for new, old in pairwise(rows)) for at in moved)
 
 
 def _has_total(now: list[float], before: list[float], at: int) -> bool:
@@ -77,11 +82,17 @@ def _is_idle(now: list[float], before: list[float], at: int, interval: Interval)
         return True
     if interval.failed and (rise == 1 or min(value, before[at]) >= REFERENCE):  # "attempt 3 of 10", "ref 48213"
         return True
-    if _has_total(now, before, at) or nears(value, interval.goals):
-        return False
     seconds = interval.seconds
-    return (value, rise) in interval.ticks or (seconds > 1 and min(abs(rise - seconds), abs(rise / 1000 - seconds)) < 1)
+    is_counter = rise in interval.ticks and value - interval.ticks[rise] in interval.shown
+    is_clock = seconds > 1 and (abs(rise - seconds) < 1 or abs(rise / 1000 - seconds) < 1)
+    return (is_counter or is_clock) and not (_has_total(now, before, at) or nears(value, interval.goals))
 
 
 def _without(values: list[float], others: list[float]) -> list[float]:
-    return list((Counter(values) - Counter(others)).elements()) if len(values) > 1 or len(others) != 1 else values
+    if len(values) == len(others) == 1:
+        return values
+    left = values.copy()
+    for value in others:
+        if value in left:
+            left.remove(value)
+    return left

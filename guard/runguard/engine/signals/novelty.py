@@ -56,11 +56,11 @@ def news_in(text: str, ends: str, call: Call, earlier: list[Call], seen: Recent,
     own_words, numbers = result.study(ends, call.arguments.words)
     if not earlier or result.details is None:
         return News(1.0)
-    return _compare(Comparison(call, result.details, own_words, numbers, earlier[0], goals), earlier, share)
+    return _compare(Comparison(call, result.details, own_words, numbers, earlier, goals), share)
 
 
-def _compare(comparison: Comparison, earlier: list[Call], share: float) -> News:
-    call = comparison.call
+def _compare(comparison: Comparison, share: float) -> News:
+    call, earlier = comparison.call, comparison.earlier
     if share and comparison.is_next_complaint():
         return News(share)
     is_answer = comparison.details.content >= SUBSTANTIAL

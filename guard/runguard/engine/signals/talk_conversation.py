@@ -11,7 +11,7 @@ from runguard.engine.signals.text import overlap
 MESSAGES_REMEMBERED, WORDS_REMEMBERED = 6, 256
 """A short memory suits: a loop stays within it, and a long discussion keeps bringing words that are not in it."""
 FRESH_NOVELTY, REPEAT_NOVELTY = 0.5, 0.35
-DRAFT_WORDS = 6
+DRAFT_WORDS, DRAFT_KEPT = 6, 0.8
 FEW_WORDS = 3
 """So few new words among known ones are a rewording, whatever their share."""
 SUBSTANTIAL_WORDS, SUBSTANTIAL_NOVELTY = 12, 0.2
@@ -41,13 +41,11 @@ class Conversation(Struct):
         if not from_user:
             self.answers.learn(self.facts.known.unknown(figures))
         advances = self.facts.learn(message, stated, self.words)
-        adds_to_draft = new_words >= message.word_size and any(_extends(message, old) for _, old in self.heard)
+        revises = any(_revises(message, old, new_words) for _, old in self.heard)
 
         self.words.learn(words)
         self.heard = [*self.heard[1 - MESSAGES_REMEMBERED :], (index, message.content)]
-        outcome = (
-            "new" if advances else "fresh" if adds_to_draft else _by_wording(novelty, new_words / message.word_size)
-        )
+        outcome = "new" if advances else "fresh" if revises else _by_wording(novelty, new_words / message.word_size)
         return TalkScores(
             outcome="reworded" if from_user and outcome == "repeat" else outcome,  # a person's turn is never waste
             novelty=round(novelty, 2),
@@ -61,9 +59,12 @@ class Conversation(Struct):
         return [fact for fact in facts_in(message.text) if fact.value not in self.speakers]
 
 
-def _extends(message: Message, earlier: set[int]) -> bool:
-    """A draft that grows keeps all that it had, however small the share of what it gains. A rewording does not."""
-    return len(earlier) >= DRAFT_WORDS * message.word_size and earlier < message.content
+def _revises(message: Message, earlier: set[int], new_words: int) -> bool:
+    """Work on a draft is a small share of it: a word added, or a sentence replaced. A rewording keeps less."""
+    if new_words < message.word_size or len(earlier) < DRAFT_WORDS * message.word_size:
+        return False
+    kept = len(earlier & message.content) / len(earlier)
+    return kept == 1 or (kept >= DRAFT_KEPT and new_words >= FEW_WORDS * message.word_size)
 
 
 def _by_wording(novelty: float, new_words: float) -> TalkOutcome:

@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 from runguard.engine.signals.calls import Call
-from runguard.engine.signals.figures import Interval, changed_figures, shows_headway
+from runguard.engine.signals.figures import TREND, Interval, changed_figures, shows_headway
 from runguard.engine.signals.results import SUBSTANTIAL, Details
 from runguard.engine.signals.text import digest
 
 FEW_CLAUSES = 3
 SENTENCE = 7
+"""The words from which an error gives its reason in words, so that a code beside them says little."""
 
 
 class Comparison(NamedTuple):
@@ -17,11 +18,16 @@ class Comparison(NamedTuple):
     call: Call
     details: Details
     own_words: set[int]
+    """Its words that are neither noise nor quoted from the call, and hold no digit."""
     numbers: set[int]
-    """Its words that are neither noise nor quoted: those without digits, and those with."""
-    previous: Call
-    """The call just before it, in whose result a counter would have stood one lower."""
+    """Those that hold one."""
+    earlier: list[Call]
+    """Latest first."""
     goals: list[float]
+
+    @property
+    def previous(self) -> Call:
+        return self.earlier[0]
 
     def quotes(self, old: Call) -> bool:
         """Do the results differ in something that the calls differ in?"""
@@ -68,7 +74,7 @@ class Comparison(NamedTuple):
         if details.figures == before.figures:
             return 0
         is_comparable = len(details.figures) == len(before.figures) or len(self.own_words) >= SENTENCE
-        if is_comparable and self._is_retry_of(old) and not shows_headway(details.figures, before.figures):
+        if is_comparable and self._is_retry_of(old) and not shows_headway(self._latest_figures()):
             return 0
         changed = changed_figures(details.figures, before.figures, self._interval(old))
         if details.content >= SUBSTANTIAL and not call.is_same_call(old):  # scores beside the same hits
@@ -114,14 +120,16 @@ class Comparison(NamedTuple):
         new = len(self.own_words - before.words)
         return new <= 1 and len(self.own_words) - new >= SENTENCE and abs(now.length - before.length) <= slack
 
+    def _latest_figures(self) -> list[list[float]]:
+        readings = [self.details, *(old.result.details for old in self.earlier[: TREND - 1])]
+        return [details.figures for details in readings if details is not None]
+
     def _interval(self, old: Call) -> Interval:
         call, previous = self.call, self.previous
-        shown = previous.result.details.figures if previous.result.details else []
-        ticks = {(value + 1, call.number - old.number) for value in shown}
-        ticks |= {(value + call.index - previous.index, call.index - old.index) for value in shown}
         return Interval(
             seconds=call.at - old.at if call.at is not None and old.at is not None else 0.0,
-            ticks=ticks,
+            ticks={call.index - old.index: call.index - previous.index, call.number - old.number: 1},
+            shown=previous.result.details.figures if previous.result.details else [],
             quoted=set() if call.is_same_call(old) else {*call.arguments.figures, *old.arguments.figures},
             goals=self.goals,
             failed=not call.ok,
