@@ -20,7 +20,8 @@ from alerts.channels.failures import DestinationDead, TryLater, try_later
 from alerts.channels.guard import vet
 
 TIMEOUT_S = 15.0
-ANSWER_BYTES = 16_384
+ANSWER_BYTES = 262_144
+"""Slack answers a bot with the whole message, in JSON that must be read to its end."""
 ADDRESSES_TRIED = 3
 
 # urllib3 logs the URLs that it requests, and ours are secrets.
@@ -61,7 +62,7 @@ def post(
 ) -> Answer:
     """`by_operator`: the URL is from the server's own settings, so it may be private."""
     headers = {"Content-Type": "application/json; charset=utf-8", "User-Agent": "RunGuard", **(headers or {})}
-    with on_the_network():
+    with _on_the_network():
         parts, hosts = vet(url, vendor_hosts, by_operator)
         deadline = time.monotonic() + TIMEOUT_S
         *others, last = hosts[:ADDRESSES_TRIED]
@@ -72,7 +73,7 @@ def post(
 
 
 @contextmanager
-def on_the_network() -> Iterator[None]:
+def _on_the_network() -> Iterator[None]:
     """Turns its errors into `TryLater`, and keeps its URLs out of the log."""
     _sending.set(True)
     try:

@@ -4,16 +4,18 @@ import html
 import logging
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, cast
+from urllib.request import Request
 
 import msgspec
 from slack_sdk import WebClient, WebhookClient
 from slack_sdk.errors import SlackApiError
+from slack_sdk.webhook import WebhookResponse
 
 from alerts.channels import outbound
 from alerts.channels.address import Address, BadAddress
 from alerts.channels.failures import DestinationDead, PayloadRejected, SendError
-from alerts.channels.guard import check_url, vet
+from alerts.channels.guard import check_url
 from alerts.channels.kind import Envelope, Kind
 from alerts.channels.message import Message
 from alerts.channels.text import fit, one_line
@@ -66,17 +68,34 @@ class Slack(Kind):
         return f"bot, in {address.conversation}" if address.token else super().describe(address)
 
     def send(self, address: Address, envelope: Envelope) -> str | None:
-        body = _body(envelope)
-        options: dict[str, Any] = {"timeout": outbound.TIMEOUT_S, "retry_handlers": [], "logger": _SILENT}
-        with outbound.on_the_network():
-            url = vet(*_endpoint(address))[0].url
-            if address.token:
-                return _post_as_bot(WebClient(address.token, url, **options), address.conversation, body, envelope)
-            response = WebhookClient(url, **options).send_dict(body)
+        body, (url, _) = _body(envelope), _endpoint(address)
+        options: dict[str, Any] = {"retry_handlers": [], "logger": _SILENT}
+        if address.token:
+            return _post_as_bot(_Bot(address.token, url, **options), address.conversation, body, envelope)
+        response = _Webhook(url, **options).send_dict(body)
         error = _webhook_error(response.body)
         if error or not 200 <= response.status_code < 300:
             raise _failure(response.status_code, error, response.headers)
         return None
+
+
+# The library's own transport follows redirects, bearer token and all, and has no deadline for a whole exchange.
+# It takes no other, so these two replace the one method in which each client opens a connection.
+class _Bot(WebClient):
+    def _perform_urllib_http_request_internal(self, url: str, req: Request) -> dict[str, Any]:
+        return _exchange(req, API_HOSTS)
+
+
+class _Webhook(WebhookClient):
+    def _perform_http_request_internal(self, url: str, req: Request) -> WebhookResponse:
+        answer = _exchange(req, WEBHOOK_HOSTS)
+        return WebhookResponse(url=url, status_code=answer["status"], body=answer["body"], headers=answer["headers"])
+
+
+def _exchange(request: Request, hosts: tuple[str, ...]) -> dict[str, Any]:
+    headers = {name: value for name, value in request.header_items() if name == "Authorization"}
+    answer = outbound.post(request.full_url, cast(bytes, request.data), headers=headers, vendor_hosts=hosts)
+    return {"status": answer.status, "body": answer.text, "headers": {"Retry-After": answer.retry_after}}
 
 
 def _endpoint(address: Address) -> tuple[str, tuple[str, ...]]:
@@ -103,8 +122,7 @@ def _webhook_error(text: str) -> str:
 
 
 def _failure(status: int, error: str, headers: Mapping[str, str]) -> SendError:
-    retry_after = next((value for name, value in headers.items() if name.lower() == "retry-after"), None)
-    answer = outbound.Answer(status, error, retry_after)
+    answer = outbound.Answer(status, error, headers["Retry-After"])
     if error in DEAD:
         return DestinationDead(str(answer))
     if error in REJECTED or status == 400:

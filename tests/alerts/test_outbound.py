@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from alerts.channels import KINDS, guard, outbound
 from alerts.channels.address import Address, BadAddress
 from alerts.channels.failures import TryLater
-from tests.support.vendors import Receiver, Reply, StandIn
+from tests.support.vendors import GoogleChat, PagerDuty, Receiver, Reply, Slack, SlackBot, StandIn
 
 KEY = {"routing_key": "k" * 32}
 BOT = {"token": "xoxb-1", "conversation": "C1"}
@@ -150,8 +150,9 @@ def test_https_goes_through_the_proxy_that_the_environment_names(dns, private_al
 
 
 @pytest.mark.parametrize("status", [302, 307])
-def test_a_webhook_follows_no_redirect(world, receiver, start, status):
-    target = start(Anything)
+@pytest.mark.parametrize("kind", [Receiver, Slack, SlackBot, PagerDuty, GoogleChat])
+def test_no_channel_follows_a_redirect(world, start, kind, status):
+    receiver, target = start(kind), start(Anything)
     receiver.faults.append(Reply(status, headers={"Location": target.url}))
     assert "redirects are not followed" in world.call("post", f"channels/{world.channel(receiver)}/test")["error"]
     assert target.requests == []
