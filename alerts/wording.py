@@ -19,7 +19,7 @@ _PREFIXES = {"reminder": "Still firing: ", "acknowledge": "Acknowledged: ", "res
 
 
 def message(incident: Incident, event: Event, now: datetime) -> Message:
-    project, evidence = incident.project, evidence_for(incident)
+    project, evidence = incident.project, evidence_for(incident, now)
     session = evidence.session
     agent = session.agent if session else project.agents.filter(name=incident.agent).first()
     links = {"Incident": incident.get_absolute_url()}
@@ -59,16 +59,17 @@ def message(incident: Incident, event: Event, now: datetime) -> Message:
     )
 
 
-def evidence_for(incident: Incident) -> Evidence:
+def evidence_for(incident: Incident, now: datetime | None = None) -> Evidence:
+    """As of `now`, so that it agrees with the summary of that moment while more stops pour in."""
     if not incident.is_storm:
-        return METRICS[incident.metric].evidence(incident, incident.resolved_at or timezone.now())
+        return METRICS[incident.metric].evidence(incident, incident.resolved_at or now or timezone.now())
     counts = incident.members.aggregate(all=Count("*"), open=Count("pk", filter=Q(resolved_at=None)))
     worst = list(incident.members.order_by("-peak", "pk")[:MEMBERS_LISTED])
     lines = [f"• {member.summary}" for member in worst]
     if counts["all"] > len(lines):
         lines.append(f"… and {counts['all'] - len(lines):,} more")
     facts = {"Incidents": f"{counts['all']:,}, of which {counts['open']:,} open"}
-    example = evidence_for(worst[0]) if worst else Evidence()
+    example = evidence_for(worst[0], now) if worst else Evidence()
     return Evidence(facts, "\n".join(lines), example.session, {"incidents": counts["all"]}, example.trip)
 
 

@@ -1,9 +1,11 @@
 """Acknowledging, reminding, silencing, pausing, and storms."""
 
+from alerts import evaluation
 from alerts.housekeeping import prune
 from alerts.models import Channel, Delivery, Incident, Rule
 from dashboard.control import config
 from dashboard.history.deletion import delete_project
+from dashboard.ingest.store import store
 from tests.alerts.world import texts
 from tests.support.stops import healthy, tripped
 
@@ -30,6 +32,23 @@ def test_reminders_go_to_chat_until_someone_acknowledges(world, slack, pagerduty
 
     assert [text.split(":")[0] for text in texts(slack)[1:]] == ["Still firing", "Acknowledged"]
     assert (pagerduty.actions, list(pagerduty.open.values())) == (["trigger", "acknowledge"], ["acknowledged"])
+
+
+def test_a_message_agrees_with_itself_while_more_stops_arrive(world, receiver, monkeypatch):
+    world.rule(receiver)
+    announce = evaluation.announce
+
+    def announce_after_another_stop(*arguments):
+        world.clock.shift(1)
+        store(world.project, [tripped()])
+        monkeypatch.setattr(evaluation, "announce", announce)
+        return announce(*arguments)
+
+    monkeypatch.setattr(evaluation, "announce", announce_after_another_stop)
+    world.stop()
+
+    data = receiver.messages[0]["data"]
+    assert (data["value"], data["stops"]) == (1, 1)
 
 
 def test_what_still_fires_when_a_silence_expires_is_announced_then(world, slack):
