@@ -34,6 +34,9 @@ def diff(before: str, after: str) -> SafeString:
     for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         gone, shown = "".join(old[old_start:old_end]), "".join(new[new_start:new_end])
         if kind in ("delete", "replace"):
+            # The space before a removed word belongs to the old text's token, which is not the one shown.
+            if old_start and new_start and not new[new_start - 1][-1].isspace():
+                gone = old[old_start - 1].removeprefix(old[old_start - 1].rstrip()) + gone
             parts.append(format_html("<del>{}</del>", gone))
         if shown:
             parts.append(escape(shown) if kind == "equal" else format_html("<ins>{}</ins>", shown))

@@ -1,17 +1,21 @@
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 from django.utils.html import strip_tags
 
 from dashboard.control.config import snapshot
 from dashboard.history import journal
+from dashboard.ingest.store import store
 from dashboard.pages.diffs import brief_diff, diff
 from dashboard.pages.queries.agent_tree import agent_tree
 from dashboard.pages.queries.timeline import Timeline
 from runguard.config import Layers
 from runguard.engine.steps import Step
+from runguard.recorder import Recorder, SessionState
+from runguard.transport.wire import Slice
 from tests.pages.runs import charts_in, healthy, journal_of, looping, model, record, tool
 
 
@@ -30,6 +34,15 @@ def test_a_trip_is_explained_with_the_threshold_and_version_then_in_force(projec
     assert "Circuit open: calls are refused" in text
     assert "6 calls were refused" in text
     assert "Judged anew from here, under config version 8" in text
+
+
+def test_a_reset_by_the_program_is_not_put_down_to_an_operator(project, signed_in):
+    entries = []
+    Recorder(SessionState(started=time.time()), Layers(), entries.append, time.time()).reset(time.time())
+    (session,) = store(project, [Slice(agent="support", session_id="again", entries=journal_of(healthy()) + entries)])
+    text = words_of(signed_in.get(session.get_absolute_url()))
+    assert "The program reset the session" in text
+    assert "An operator" not in text
 
 
 def test_a_tools_own_threshold_is_the_one_shown(project, signed_in):
@@ -53,6 +66,7 @@ def test_the_loop_is_marked_and_its_repeats_are_diffed(project, signed_in):
 
 def test_diffs_go_by_word_or_unspaced_character_and_skip_a_long_common_start():
     assert diff("[sales]", "[sales outlook]") == "[sales <ins>outlook</ins>]"
+    assert diff("[sales outlook]", "[sales]") == "[sales<del> outlook</del>]"
     assert diff("返金の方法", "返品の方法") == "返<del>金</del><ins>品</ins>の方法"
     assert brief_diff("same " * 200 + "<a>", "same " * 200 + "<b>").endswith("&lt;<del>a</del><ins>b</ins>&gt;")
 
