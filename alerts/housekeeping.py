@@ -15,11 +15,12 @@ ROWS_PER_TRANSACTION = 500
 
 
 def give_up_on_old_messages() -> None:
-    """They stay in the log, from which they can be sent again."""
+    """They stay in the log, from which they can be sent again. An open incident's go on waiting."""
     now = timezone.now()
     old = outbox.waiting().filter(queued_at__lt=now - GIVE_UP_AFTER).exclude(leased_until__gt=now)
+    over = Q(route__incident=None) | Q(route__incident__resolved_at__isnull=False)
     with writing():
-        old.update(state=Delivery.State.FAILED, finished_at=now, lease=None, leased_until=None)
+        old.filter(over).update(state=Delivery.State.FAILED, finished_at=now, lease=None, leased_until=None)
 
 
 def prune() -> None:

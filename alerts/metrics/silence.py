@@ -3,11 +3,14 @@
 from datetime import datetime, timedelta
 from itertools import pairwise
 
+from django.db.models import Max
+
 from alerts.metrics import metric
 from alerts.metrics.metric import Evidence, History, Metric, Part, Reading, Survey, Timeline
 from alerts.metrics.spend import rolled_up
 from alerts.models import Group, Incident, Rule
 from dashboard.control.instances import connected
+from dashboard.control.models import ConfigVersion
 from dashboard.history.rollups import HOUR, MINUTE, QUARTER
 from dashboard.pages.formats import duration
 
@@ -63,6 +66,10 @@ class Silent(Metric):
 
 
 def _last_heard(survey: Survey) -> dict[str, datetime | None]:
-    """None for a paused agent, which is meant to be silent."""
-    agents = survey.agents.values()
-    return {agent.name: None if agent.paused else agent.last_step_at or agent.created_at for agent in agents}
+    """None for a paused agent, which is meant to be silent: its silence begins when it is resumed."""
+    heard = {pk: agent.last_step_at or agent.created_at for pk, agent in survey.agents.items() if not agent.paused}
+    resumptions = survey.project.config_versions.filter(kind=ConfigVersion.Kind.RESUME).order_by()
+    for pk, at in resumptions.values_list("agent").annotate(Max("created_at")):
+        if pk in heard:
+            heard[pk] = max(heard[pk], at)
+    return {agent.name: heard.get(pk) for pk, agent in survey.agents.items()}

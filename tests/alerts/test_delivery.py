@@ -189,10 +189,14 @@ def test_after_three_days_a_message_is_given_up_but_can_be_resent(world, receive
     world.stop()
     world.clock.shift(3 * 86_400 + 1)
     give_up_on_old_messages()
-    assert states(world) == ["failed"]
+    assert states(world) == ["waiting"], "its incident is still open"
 
-    world.call("post", f"deliveries/{Delivery.objects.get().pk}/resend")
-    assert len(receiver.messages) == 1
+    world.call("post", f"incidents/{world.incident['id']}/resolve")
+    give_up_on_old_messages()
+    assert states(world) == ["failed", "waiting"]
+
+    world.call("post", f"deliveries/{Delivery.objects.first().pk}/resend")
+    assert [message["type"] for message in receiver.messages] == ["incident.triggered", "incident.resolved"]
 
 
 def test_secrets_under_another_key_are_reported_and_can_be_entered_again(world, slack, settings):
