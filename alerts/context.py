@@ -1,4 +1,4 @@
-"""Feeds the banner that every page shows while alerts cannot get through."""
+"""What every page shows of alerts: how many fire, and a banner while they cannot get through."""
 
 from functools import cached_property
 
@@ -13,6 +13,13 @@ class Banner:
 
     def __init__(self, request: HttpRequest) -> None:
         self.project = getattr(request, "project", None)
+
+    @cached_property
+    def firing(self) -> int:
+        """A storm counts as one, as in the list of incidents."""
+        if self.project is None:
+            return 0
+        return self.project.incidents.filter(resolved_at=None, storm=None).exclude(fired_at=None).count()
 
     @cached_property
     def stalled(self) -> list[health.Job]:

@@ -18,7 +18,10 @@ STARTING_RULES: list[dict[str, Any]] = [
         "severity": "warning",
     },
 ]
+DEMO_RULE: dict[str, Any] = {"name": "Any stop", "window_s": 600}
+"""A visitor would not wait for six stops to see an incident."""
 
 
 def add_starting_rules(project: Project) -> None:
-    Rule.objects.bulk_create(Rule(project=project, group_by_agent=True, **fields) for fields in STARTING_RULES)
+    rules = [*STARTING_RULES, DEMO_RULE] if project.is_demo else STARTING_RULES
+    Rule.objects.bulk_create(Rule(project=project, group_by_agent=True, **fields) for fields in rules)

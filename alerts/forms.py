@@ -123,10 +123,11 @@ class ChannelForm(forms.Form):
                 widget = (forms.TextInput if name == "conversation" else _SecretInput)(attributes)
                 self.fields[name] = forms.CharField(max_length=LONGEST_PART, widget=widget, **options)
         assert channel.project
+        rules = channel.project.alert_rules.filter(deleted_at=None)
         self.fields["rules"] = forms.ModelMultipleChoiceField(
-            channel.project.alert_rules.filter(deleted_at=None),
+            rules,
             label="Rules that send here",
-            initial=channel.rules.all() if channel.pk else None,
+            initial=channel.rules.all() if channel.pk else rules.filter(channels=None),
             required=False,
             widget=forms.CheckboxSelectMultiple,
         )

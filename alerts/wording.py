@@ -1,5 +1,6 @@
 """Writes the messages about an incident."""
 
+from dataclasses import replace
 from datetime import datetime
 from uuid import uuid4
 
@@ -70,7 +71,7 @@ def evidence_for(incident: Incident, now: datetime | None = None) -> Evidence:
         lines.append(f"… and {counts['all'] - len(lines):,} more")
     facts = {"Incidents": f"{counts['all']:,}, of which {counts['open']:,} open"}
     example = evidence_for(worst[0], now) if worst else Evidence()
-    return Evidence(facts, "\n".join(lines), example.session, {"incidents": counts["all"]}, example.trip)
+    return replace(example, facts=facts, example="\n".join(lines), data={"incidents": counts["all"]})
 
 
 def storm_summary(members: int) -> str:

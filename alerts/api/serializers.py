@@ -33,7 +33,9 @@ class OwnKey(serializers.PrimaryKeyRelatedField):
         super().__init__(pk_field=serializers.IntegerField(min_value=0, max_value=2**63 - 1), **options)
 
     def get_queryset(self) -> QuerySet:
-        return super().get_queryset().filter(project=self.context["project"])
+        rows = super().get_queryset()
+        assert rows is not None
+        return rows.filter(project=self.context["project"])
 
 
 def _secret(help_text: str) -> serializers.CharField:

@@ -139,7 +139,7 @@ class _Watchdog:
 
         def connect(connection: HTTPConnection) -> None:
             connection_class.connect(connection)  # type: ignore[attr-defined]
-            sockets.append(connection.sock)  # type: ignore[arg-type]
+            sockets.append(connection.sock)
 
         return type(connection_class.__name__, (connection_class,), {"connect": connect})
 

@@ -46,11 +46,13 @@ class Evidence:
     session: Session | None = None
     data: dict[str, Any] = field(default_factory=dict)
     trip: Trip | None = None
+    setting: str = ""
+    """Without a trip, the config field that would have prevented it."""
 
     def editor_path(self, agent: Agent) -> str:
-        """With a trip, the editor opens at the threshold that was crossed."""
-        query = f"?{urlencode({'field': self.trip.field, 'trip': self.trip.pk})}" if self.trip else ""
-        return agent.get_absolute_url() + query
+        """The editor opens at the threshold that was crossed, or that is missing."""
+        query = {"field": self.trip.field, "trip": self.trip.pk} if self.trip else {"field": self.setting}
+        return agent.get_absolute_url() + (f"?{urlencode(query)}" if query["field"] else "")
 
 
 @dataclass

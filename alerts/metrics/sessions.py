@@ -122,7 +122,7 @@ def dearest_session(incident: Incident, until: datetime) -> Evidence:
         return Evidence()
     example = f"Session {session.external_id} cost {money(session.cost_usd)} in {counted(session.steps, 'step')}."
     facts = {"Agent": session.agent.name, "Costliest session": money(session.cost_usd)}
-    return Evidence(facts, example, session, {"cost_usd": session.cost_usd})
+    return Evidence(facts, example, session, {"cost_usd": session.cost_usd}, setting="budget_usd")
 
 
 def _sessions(scope: Rule | Incident) -> QuerySet[Session]:
@@ -150,7 +150,7 @@ def _activity(survey: Survey, since: datetime) -> Activity:
         shadow_stopped=Count("pk", filter=Q(stops=0, shadow_stops__gt=0)),
         dearest=Max("cost_usd"),
     )
-    return [(survey.name(agent), *rest) for agent, *rest in rows]
+    return [(survey.name(agent), reason, count, real, shadow, usd) for agent, reason, count, real, shadow, usd in rows]
 
 
 def _week(survey: Survey) -> dict[str, figures.Figures]:

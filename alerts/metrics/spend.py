@@ -47,7 +47,7 @@ class Spend(Metric):
         total = figures.totals(incident.project, incident.counts_from, until + timedelta(seconds=1), agents)
         evidence = dearest_session(incident, until)
         evidence.facts["Cost"] = f"{money(total.cost_usd)} in {metric.counted(total.steps, 'step')}"
-        evidence.data["cost_usd"] = total.cost_usd
+        evidence.data["cost_usd"], evidence.setting = total.cost_usd, "daily_budget_usd"
         return evidence
 
 

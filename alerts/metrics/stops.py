@@ -84,10 +84,13 @@ def stops_received(project: Project, since: datetime, until: datetime) -> QueryS
     return stops.exclude(time__lt=since - NEWS_FOR)
 
 
-def stop_evidence(incident: Incident, until: datetime) -> Evidence:
+def stops_of(incident: Incident, until: datetime) -> QuerySet[Trip]:
     trips = _matching(stops_received(incident.project, incident.counts_from, until), incident)
-    if incident.rule.shadow != Rule.Shadow.COUNT:
-        trips = trips.filter(shadow=incident.shadow)
+    return trips if incident.rule.shadow == Rule.Shadow.COUNT else trips.filter(shadow=incident.shadow)
+
+
+def stop_evidence(incident: Incident, until: datetime) -> Evidence:
+    trips = stops_of(incident, until)
     sessions = trips.values("session").annotate(count=Count("pk"), last=Max("pk"), spent=Max("cost_usd"))
     totals = sessions.aggregate(stops=Sum("count"), sessions=Count("last"), usd=Sum("spent"), example=Max("last"))
     trip = Trip.objects.filter(pk=totals["example"]).first()

@@ -1,19 +1,25 @@
+from typing import Any
+
 from django.contrib import messages
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Min, OuterRef
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from alerts.actions import incidents as actions
 from alerts.actions.channels import resend
 from alerts.delivery.log import logged
 from alerts.metrics import METRICS
-from alerts.models import Route
+from alerts.metrics.stops import stops_of
+from alerts.models import Incident, Route
 from alerts.wording import evidence_for
 from dashboard.accounts.access import ProjectRequest, project_view
+from dashboard.pages.links import Links
 from dashboard.pages.queries.paging import page_of
 
 OPEN_SHOWN = 100
+STOPS_SHOWN = 5
 
 
 @project_view()
@@ -36,7 +42,7 @@ def incident(request: ProjectRequest, pk: int) -> HttpResponse:
     metric, evidence = METRICS[found.metric], evidence_for(found)
     family = found.members.all() if found.is_storm else request.project.incidents.filter(pk=pk)
     cursor = request.GET.get("cursor")
-    context = {
+    context: dict[str, Any] = {
         "incident": found,
         "evidence": evidence,
         "editor_path": evidence.session and evidence.editor_path(evidence.session.agent),
@@ -46,7 +52,20 @@ def incident(request: ProjectRequest, pk: int) -> HttpResponse:
         "members": page_of(family, "id", cursor) if found.is_storm else None,
         "deliveries": logged().filter(route__incident=found).order_by("-pk")[:100],
     }
+    if evidence.trip and not found.is_storm:
+        context |= _stops(found)
     return render(request, "alerts/incident.html", context)
+
+
+def _stops(found: Incident) -> dict[str, Any]:
+    stops = stops_of(found, found.resolved_at or timezone.now())
+    # The list of trips goes by when they happened, which for a late one is before the incident's window.
+    since = stops.aggregate(first=Min("time"))["first"]
+    links = Links(found.project, action="stop", agent=found.agent, reason=found.reason)
+    return {
+        "latest_stops": stops.select_related("session").order_by("-received_at", "-pk")[:STOPS_SHOWN],
+        "all_stops": links.trips(since=since and since.replace(microsecond=0).isoformat()),
+    }
 
 
 @require_POST

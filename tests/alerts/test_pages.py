@@ -9,7 +9,7 @@ from alerts.models import Rule, Silence
 from benchmarks.ingest import body
 from tests.support.browser import assert_accessible, assert_fits, browse, sign_in, wait_until_live
 from tests.support.server import Server
-from tests.support.stops import tripped
+from tests.support.stops import healthy, tripped
 from tests.support.vendors import Reply, Slack
 from tests.support.waiting import eventually
 
@@ -83,6 +83,44 @@ def test_each_button_does_its_job(world, signed_in, receiver):
     assert (world.project.agents.get().paused, Silence.objects.get().active()) == (False, False)
     assert (world.listed("rules"), world.listed("channels")) == ([], [])
     assert signed_in.get(incident).text.count("(deleted)") == 3
+
+
+def test_an_incident_leads_to_its_stops_and_offers_to_pause_the_agent(world, signed_in, viewer, client_for):
+    world.stop(reason="no_progress", late_s=7200)
+    world.clock.shift(5)
+    world.rule(group_by_agent=True)
+    world.stop(count=7)
+    world.stop("other")
+    path = f"{ALERTS}/incidents/{world.listed('incidents')[0]['id']}"
+    page, pause = signed_in.get(path), f"/p/acme/agents/{world.project.agents.get(name='support').pk}/pause"
+
+    assert [trip.reason for trip in page.context["latest_stops"]] == ["tool_spiral"] * 5
+    assert signed_in.get(page.context["all_stops"]).text.count('data-reason="tool_spiral"') == 7
+    assert (pause in page.text, pause in client_for(viewer).get(path).text) == (True, False)
+    signed_in.post(pause)
+    assert pause not in signed_in.get(path).text
+
+
+def test_every_page_counts_the_firing_incidents(world, signed_in):
+    world.rule(group_by_agent=True)
+    world.stop()
+    world.stop("other")
+    assert '2<span class="sr-only"> open' in signed_in.get("/p/acme/trips").text
+    world.settle()
+    assert '<span class="sr-only"> open' not in signed_in.get("/p/acme/trips").text
+
+
+def test_an_alert_on_cost_opens_the_editor_at_the_budget(world, receiver):
+    world.rule(receiver, metric="session_cost", threshold=1)
+    world.ingest([healthy(usd=2)])
+    world.wait(5)
+    assert receiver.messages[0]["data"]["links"]["editor"].endswith("?field=budget_usd")
+
+
+def test_a_new_channel_is_offered_the_rules_that_tell_nobody(world, signed_in, receiver):
+    world.rule(receiver)
+    mute = world.rule()
+    assert signed_in.get(f"{ALERTS}/channels/new").context["form"]["rules"].value() == [mute]
 
 
 def test_another_projects_rows_are_out_of_reach(world, slack, other_project, outsider, client_for):

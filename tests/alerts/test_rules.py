@@ -187,6 +187,19 @@ def test_a_silent_agent_fires_but_a_retired_or_paused_one_does_not(world, slack)
     assert world.states == ["resolved"]
 
 
+def test_a_resumed_agent_has_a_whole_window_in_which_to_speak(world):
+    world.ingest([healthy()])
+    world.rule(metric="silent", window_s=120)
+    config.pause(world.project.agents.get(), "admin")
+    world.wait(300, step=30)
+
+    config.resume(world.project.agents.get(), "admin")
+    world.wait(120, step=30)
+    assert world.states == []
+    world.wait(30, step=30)
+    assert world.states == ["firing"]
+
+
 def test_an_agent_that_never_came_is_silent_if_the_rule_names_it(world):
     world.rule(metric="silent", agent="nightly")
     world.wait(90, step=30)
@@ -210,6 +223,13 @@ def test_a_new_project_has_rules_that_send_nothing(world):
 
     assert groups(world) == [("b", "session_drift"), ("c", "budget_exceeded"), ("d", ""), ("e", "tool_spiral")]
     assert world.listed("deliveries") == []
+
+
+def test_the_demos_first_stop_opens_an_incident(world):
+    world.project.is_demo = True
+    add_starting_rules(world.project)
+    world.stop()
+    assert world.states == ["firing"]
 
 
 def test_projects_are_made_with_them(other_project):
