@@ -47,7 +47,7 @@ def fill(server: Server) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--postgres", action="store_true")
-    parser.add_argument("--phases", default="examples,coverage,fuzzing")
+    parser.add_argument("--phases", default="examples,fuzzing", help="Schemathesis's; coverage takes many minutes")
     options = parser.parse_args()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
