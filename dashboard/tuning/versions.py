@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from django.shortcuts import get_object_or_404
+
 from dashboard.control import config
 from dashboard.control.models import ConfigVersion
 from dashboard.tuning.changes import Change, changes_between
@@ -23,6 +25,11 @@ def revisions(scope: Scope, versions: Sequence[ConfigVersion]) -> list[Revision]
         Revision(version, changes_between(before, version.values))
         for version, before in zip(versions, earlier, strict=True)
     ]
+
+
+def version_or_404(scope: Scope, number: int | None) -> ConfigVersion:
+    """Version 0 is the layer before its first edit, so that even that can be undone."""
+    return ConfigVersion(number=0) if number == 0 else get_object_or_404(scope.versions(), number=number)
 
 
 def roll_back(scope: Scope, version: ConfigVersion, author: object, based_on: int | None) -> ConfigVersion:

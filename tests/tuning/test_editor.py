@@ -209,3 +209,11 @@ def test_versions_show_what_changed_and_roll_back(project, agent, scope, signed_
     assert "sam saved version 2" in stale.text
     signed_in.post(scope().url("rollback", 1), {"based_on": 2})
     assert (scope().saved.number, scope().saved.values) == (3, {"max_turns": 5})
+
+
+def test_the_first_edit_can_be_rolled_back_too(project, agent, scope, signed_in):
+    config.save(project, agent, {"max_turns": 5}, author="robin")
+    assert scope().url("rollback", 0) in signed_in.get(scope().url("versions")).text
+    assert signed_in.get(f"{scope().get_absolute_url()}?version=0").status_code == 200
+    signed_in.post(scope().url("rollback", 0), {"based_on": 1})
+    assert (scope().saved.number, scope().saved.values) == (2, {})

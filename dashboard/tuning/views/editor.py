@@ -21,6 +21,7 @@ from dashboard.tuning.paths import merged
 from dashboard.tuning.programs import opening_steps
 from dashboard.tuning.scope import Scope
 from dashboard.tuning.tasks import carry_on
+from dashboard.tuning.versions import version_or_404
 from dashboard.tuning.views.scoped import based_on, scope_view, show
 from runguard.config import check
 
@@ -84,7 +85,7 @@ def backtest_job(request: ProjectRequest, scope: Scope, number: int) -> HttpResp
 def _proposed(request: ProjectRequest, scope: Scope) -> dict[str, Any]:
     """A link may fill the form in, with an old version or a suggestion."""
     if "version" in request.GET:
-        return get_object_or_404(scope.versions(), number=whole_number(request, "version")).values
+        return version_or_404(scope, whole_number(request, "version")).values
     try:
         return merged(scope.saved.values, check(msgspec.json.decode(request.GET.get("edit", "{}"), type=dict)))
     except (ValueError, RecursionError) as error:

@@ -2,14 +2,14 @@
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from dashboard.accounts.access import ProjectRequest
 from dashboard.control.config import EditConflict
 from dashboard.pages.queries.paging import page_of
 from dashboard.tuning.scope import Scope
-from dashboard.tuning.versions import revisions, roll_back
+from dashboard.tuning.versions import revisions, roll_back, version_or_404
 from dashboard.tuning.views.scoped import based_on, scope_view, show
 
 
@@ -22,7 +22,7 @@ def versions(request: ProjectRequest, scope: Scope) -> HttpResponse:
 @scope_view()
 @require_POST
 def rollback(request: ProjectRequest, scope: Scope, number: int) -> HttpResponse:
-    version = get_object_or_404(scope.versions(), number=number)
+    version = version_or_404(scope, number)
     try:
         saved = roll_back(scope, version, request.user, based_on(request))
     except EditConflict as conflict:
