@@ -74,6 +74,8 @@ class PageSocket(AsyncJsonWebsocketConsumer):
                     next_check = loop.time() + HEARTBEAT_S
                 await self._send_waiting()
                 await asyncio.sleep(GATHER_S)
+        except OSError:
+            pass  # as ASGI servers say that the reader has left
         finally:
             hub.unsubscribe(project, self._hear)
 

@@ -1,4 +1,5 @@
 import json
+from unittest.mock import AsyncMock
 
 import pytest
 from asgiref.sync import sync_to_async
@@ -33,6 +34,13 @@ async def heard(socket):
         news = json.loads(message["text"]) if "text" in message else message["code"]
         if news != {"kind": "heartbeat"}:
             return news
+
+
+async def test_a_reader_who_leaves_in_the_middle_of_a_message_is_no_error(project):
+    socket = live.PageSocket()
+    socket.base_send = AsyncMock(side_effect=ConnectionResetError)
+    await socket._tell(project.pk)
+    socket.base_send.assert_awaited_once()
 
 
 async def test_a_page_hears_of_its_own_project_only(project, other_project, signed_in):
