@@ -87,7 +87,8 @@ def _follow_members(incidents: list[Incident], now: datetime) -> None:
         if not members[storm.pk]:
             notices.resolve(storm, Incident.Resolution.RECOVERED, now=now)
             continue
-        storm.peak, storm.summary = sizes[storm.pk], wording.storm_summary(sizes[storm.pk])
+        if sizes[storm.pk] > storm.peak:
+            storm.peak, storm.summary = sizes[storm.pk], wording.storm_summary(sizes[storm.pk], members[storm.pk])
         storm.silenced = all(member.silenced for member in members[storm.pk])
         storm.value = storm.value or storm.peak
     update_each(storms, ["peak", "value", "summary", "silenced"])

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from alerts.channels.message import Event, Message
 from alerts.metrics import METRICS
-from alerts.metrics.metric import Evidence, counted
+from alerts.metrics.metric import Evidence, Part, counted, leaders
 from alerts.models import Channel, Incident
 from dashboard.pages.formats import duration
 
@@ -74,8 +74,9 @@ def evidence_for(incident: Incident, now: datetime | None = None) -> Evidence:
     return replace(example, facts=facts, example="\n".join(lines), data={"incidents": counts["all"]})
 
 
-def storm_summary(members: int) -> str:
-    return f"Many incidents of this rule came at once, so they are told as one. So far: {counted(members, 'incident')}."
+def storm_summary(size: int, members: list[Incident]) -> str:
+    who = leaders((Part(member.agent or member.reason, member.peak) for member in members), "agent")
+    return f"Many incidents came at once, so they are told as one. So far: {counted(size, 'incident')}, of {who}."
 
 
 def sample_message(channel: Channel, author: object) -> Message:

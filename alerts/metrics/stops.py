@@ -91,7 +91,8 @@ def stops_of(incident: Incident, until: datetime) -> QuerySet[Trip]:
 
 def stop_evidence(incident: Incident, until: datetime) -> Evidence:
     trips = stops_of(incident, until)
-    sessions = trips.values("session").annotate(count=Count("pk"), last=Max("pk"), spent=Max("cost_usd"))
+    # A trip's own cost leaves out calls that were priced after it, while the price list was loading.
+    sessions = trips.values("session").annotate(count=Count("pk"), last=Max("pk"), spent=Max("session__cost_usd"))
     totals = sessions.aggregate(stops=Sum("count"), sessions=Count("last"), usd=Sum("spent"), example=Max("last"))
     trip = Trip.objects.filter(pk=totals["example"]).first()
     if trip is None:
@@ -100,7 +101,7 @@ def stop_evidence(incident: Incident, until: datetime) -> Evidence:
         "Agent" if incident.agent else "Latest agent": trip.session.agent.name,
         "Reason" if incident.reason else "Latest reason": f"{trip.reason}. {Reason(trip.reason).summary}",
         "How often": f"{counted(totals['stops'], 'stop')} in {counted(totals['sessions'], 'session')}",
-        "Spent by then": money(totals["usd"]),
+        "Cost of those sessions": money(totals["usd"]),
     }
     data = {"reason": trip.reason, "stops": totals["stops"], "cost_usd": totals["usd"], "detail": trip.detail}
     return Evidence(facts, f"Session {trip.session.external_id}: {trip.detail}", trip.session, data, trip)

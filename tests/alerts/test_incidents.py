@@ -51,6 +51,14 @@ def test_a_message_agrees_with_itself_while_more_stops_arrive(world, receiver, m
     assert (data["value"], data["stops"]) == (1, 1)
 
 
+def test_a_messages_cost_includes_calls_that_were_priced_after_the_stop(world, receiver):
+    world.rule(receiver, window_s=3600)
+    world.stop(usd=0, session_id="early")
+    world.ingest([healthy(usd=1.5, session_id="early")])
+    act(world, "acknowledge")
+    assert receiver.messages[-1]["data"]["cost_usd"] == 1.5
+
+
 def test_what_still_fires_when_a_silence_expires_is_announced_then(world, slack):
     world.rule(slack, window_s=3600, group_by_agent=True)
     world.call("post", "silences", {"agent": "support", "duration_s": 600, "comment": "On it"})
@@ -169,7 +177,7 @@ def test_many_agents_incidents_are_told_as_one_storm(world, slack, pagerduty):
 
     assert Incident.objects.filter(is_storm=False).count() == 500
     assert (len(pagerduty.pages), len(slack.messages)) == (4, 5)
-    assert "So far: 497 incidents" in texts(slack)[-1]
+    assert "So far: 497 incidents, of " in texts(slack)[-1]
 
     world.wait(600, step=60)
     assert not Incident.objects.filter(resolved_at=None).exists()
