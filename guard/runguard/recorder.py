@@ -94,7 +94,7 @@ class Recorder:
         breaker = self.state.breaker
         owed = attempt.closing and breaker.owes_closing()
         entry = self._judge(attempt, now)
-        trip = None if owed else breaker.refusal(self.policy)
+        trip = None if owed or attempt.withdrawn else breaker.refusal(self.policy)
         entry.refused = trip is not None
         self._emit(entry)
         return trip

@@ -27,6 +27,8 @@ from tests.integrations.scripted_model import Reply, forever
 from tests.support.prose import passage
 
 every_mode = pytest.mark.parametrize("mode", ["sync", "async", "stream", "astream"])
+two_ways = pytest.mark.parametrize(("form", "mode"), [("hooked", "async"), ("explicit", "sync")])
+"""Each form and each kind of call once, where the two do not bear on each other."""
 
 
 @pytest.fixture(params=DRIVERS)
@@ -107,8 +109,7 @@ def test_a_healthy_run_sends_the_same_requests_and_records_the_providers_tokens(
     assert FACTS["order"] in tool.text
 
 
-@every_form
-@pytest.mark.parametrize("mode", ["sync", "async"])
+@two_ways
 def test_two_concurrent_runs_do_not_mix(build, model, journal, form, mode):
     agent, together = build(form, mode), threading.Barrier(2, timeout=60).wait
     loop = model.script("Refund?", [Reply(calls=LOOP[0].calls, before=together)] * 3 + LOOP)
@@ -169,8 +170,7 @@ def test_it_joins_an_explicit_session(build, model, journal, form):
     assert list(journal.sessions) == ["mine"]
 
 
-@pytest.mark.parametrize("in_session", [False, True])
-@pytest.mark.parametrize("mode", ["sync", "astream"])
+@pytest.mark.parametrize(("mode", "in_session"), [("sync", False), ("astream", False), ("sync", True)])
 def test_stacked_layers_count_each_step_once(build, model, journal, mode, in_session):
     agent = build("both", mode, tool=runguard.tool(search), max_turns=3, max_tool_calls=2)
     model.script("Where is it?", HEALTHY)
@@ -238,8 +238,7 @@ def test_a_long_result_is_truncated_for_the_model(build, model, form):
     assert "Order 7" in last and "Monday" not in last
 
 
-@every_form
-@pytest.mark.parametrize("mode", ["sync", "async"])
+@two_ways
 def test_a_compounding_history_is_compacted(build, model, form, mode):
     sizes = [1000, 2000, 4000, 8000, 500]
     replies = [Reply(calls=[("search", {"query": f"page {size}"})], input_tokens=size) for size in sizes]
@@ -328,6 +327,19 @@ def test_the_same_reply_to_the_same_prompt_is_a_loop(build, model):
             agent.ask("Is this relevant?")
 
     assert len(script.requests) < 12
+
+
+def test_a_reply_that_the_program_passes_on_is_no_user_turn(build, model, journal):
+    agent, said = build(), "Here is the same draft again, with nothing changed since the last time."
+    model.script("Write.", [Reply(said)])
+    script = model.script("Review:", forever(Reply(said)))
+
+    with pytest.raises(runguard.BreakerTripped), runguard.session():
+        reply = agent.ask("Write.", "draft")
+        for _ in range(20):
+            reply = agent.ask(f"Review: {reply}", "draft")
+
+    assert len(script.requests) < 12 and len(journal.steps("user")) == 1
 
 
 @every_form

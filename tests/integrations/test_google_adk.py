@@ -1,10 +1,12 @@
 import asyncio
 
 import pytest
+from google.adk import Workflow
 from google.adk.agents import LlmAgent, LoopAgent, ParallelAgent
 from google.adk.apps import App
 from google.adk.models import LlmResponse
 from google.adk.runners import InMemoryRunner
+from google.adk.tools import FunctionTool
 from google.adk.tools.agent_tool import AgentTool
 from google.genai import types
 
@@ -155,3 +157,36 @@ async def test_the_plugin_alone_stops_a_run_with_the_trip_as_the_cause(agent, mo
         await ask(shop, "Refund?")
 
     assert (caught.value.__cause__.reason, len(script.requests)) == ("tool_spiral", LAST_CALL)
+
+
+async def test_a_stop_inside_a_parallel_agent_is_not_wrapped(agent, runner, model):
+    model.script("Refund?", LOOP)
+
+    with trips():
+        await ask(runner(ParallelAgent(name="all", sub_agents=[agent(name, search) for name in "ab"])), "Refund?")
+
+
+async def test_a_confirmed_call_counts_once_and_is_no_user_turn(agent, runner, model, journal):
+    model.script("Where is it?", HEALTHY)
+    shop = runner(agent("support", FunctionTool(search, require_confirmation=True)))
+    message = types.UserContent("Where is it?")
+
+    with runguard.session(max_tool_calls=2):
+        for _ in HEALTHY:
+            seen = [event async for event in shop.run_async(user_id="ann", session_id="s1", new_message=message)]
+            for call in (call for event in seen for call in event.get_function_calls()):
+                answer = types.FunctionResponse(id=call.id, name=call.name, response={"confirmed": True})
+                message = types.UserContent(types.Part(function_response=answer))
+
+    assert last_text(seen) == "It comes tomorrow."
+    assert journal.kinds() == HEALTHY_STEPS and all(step.ok for step in journal.steps())
+
+
+async def test_a_loop_inside_a_graph_workflow_is_stopped(agent, model):
+    runguard.install("support")
+    script, workflow = model.script("Refund?", LOOP), Workflow(name="flow", edges=[("START", agent("support", search))])
+
+    with trips():
+        await InMemoryRunner(node=workflow).run_debug("Refund?", quiet=True)
+
+    assert len(script.requests) == LAST_CALL

@@ -14,7 +14,7 @@ from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.tools import InjectedToolCallId, tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, MessagesState, StateGraph
-from langgraph.types import Command, Send
+from langgraph.types import Command, Send, interrupt
 
 import runguard
 from runguard.integrations.langchain import RunGuardCallbacks, RunGuardMiddleware
@@ -301,3 +301,21 @@ def test_the_middleware_closes_its_session_however_the_run_ends(model, ending):
         gc.collect()
     (run,) = runguard.sdk.client.current_client().runs.values()
     eventually(lambda: run.openings == 0)
+
+
+@pytest.mark.parametrize("form", ["hooked", "explicit"])
+def test_a_tool_that_waits_for_approval_counts_once(model, journal, form):
+    def search(query: str) -> str:
+        """Search the records."""
+        interrupt("May I?")
+        return f"The {query} is on its way."
+
+    model.script("Where is it?", HEALTHY)
+    agent = agent_for(model, form, tools=[search], checkpointer=InMemorySaver())
+
+    with runguard.session(max_tool_calls=2):
+        for request in asking("Where is it?"), Command(resume=True), Command(resume=True):
+            state = agent.invoke(request, THREAD)
+
+    assert state["messages"][-1].text == "It comes tomorrow."
+    assert journal.kinds() == HEALTHY_STEPS

@@ -68,6 +68,8 @@ async def test_waiting_for_approval_is_no_failure_and_the_history_continues_the_
 
     assert [journal.kinds(session) for session in journal.sessions] == [HEALTHY_STEPS]
     assert all(step.ok for step in journal.steps())
+    (run,) = runguard.sdk.client.current_client().runs.values()
+    assert run.recorder.state.breaker.totals.tool_calls.started == 2
 
 
 async def test_the_partial_work_is_a_history_that_can_be_continued(agent, model, journal):

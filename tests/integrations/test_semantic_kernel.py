@@ -13,6 +13,7 @@ from semantic_kernel.agents import (
 from semantic_kernel.agents.runtime import InProcessRuntime
 from semantic_kernel.agents.strategies import DefaultTerminationStrategy, KernelFunctionSelectionStrategy
 from semantic_kernel.connectors.ai import PromptExecutionSettings
+from semantic_kernel.connectors.ai.chat_completion_client_base import ChatCompletionClientBase
 from semantic_kernel.contents import ChatHistory, ChatMessageContent
 from semantic_kernel.functions import KernelFunctionFromPrompt, kernel_function
 from semantic_kernel.processes import ProcessBuilder
@@ -243,3 +244,44 @@ async def test_a_teams_failure_modes_reach_the_dashboard(dashboard, model):
     with pytest.raises(BreakerTripped):
         await start(review_process(itertools.repeat("The same draft."), []), Kernel(), "go", data=TASK)
     assert sorted(dashboard.stops()) == ["process_cycle", "selection_cycle"]
+
+
+async def test_a_history_that_is_built_anew_for_each_request_is_one_session(model, journal, guard):
+    service, messages = guard(service_for(model.url)), []
+
+    for question in "Hello", "Where is it?", "Thanks!":
+        model.script(question, [Reply(passage(question))])
+        messages.append(ChatMessageContent(role="user", content=question))
+        history = ChatHistory(messages=list(messages))
+        messages.append(await service.get_chat_message_content(history, PromptExecutionSettings()))
+
+    assert [journal.kinds(session) for session in journal.sessions] == [["user", "model"] * 3]
+
+
+async def test_a_history_that_is_emptied_starts_a_new_session(model, journal, guard):
+    service, history = guard(service_for(model.url)), ChatHistory()
+    model.script("Hello", [Reply("Hi.")] * 2)
+
+    for _ in range(2):
+        history.clear()
+        history.add_user_message("Hello")
+        history.add_message(await service.get_chat_message_content(history, PromptExecutionSettings()))
+
+    assert len(journal.sessions) == 2
+
+
+async def test_a_service_with_only_the_public_method_is_gated(guard):
+    calls = []
+
+    class Simple(ChatCompletionClientBase):
+        async def get_chat_message_contents(self, chat_history, settings, **options):
+            calls.append(sorted(options))
+            return [ChatMessageContent(role="assistant", content=passage(len(calls)))]
+
+    agent = guard(ChatCompletionAgent(service=Simple(ai_model_id="simple"), name="support"))
+
+    with pytest.raises(BreakerTripped, match="step_limit"), runguard.session(max_turns=2):
+        for number in range(3):
+            await agent.get_response(f"Question {number}")
+
+    assert calls == [["arguments", "kernel"]] * 2

@@ -61,8 +61,8 @@ class Breaker(Struct):
         if isinstance(event, Reading):
             return self._observe(event, policy)
         if isinstance(event, Attempt):
-            verdict = self._admit(event, policy)
-            if self.refusal(policy) is None or self._may_close(event):
+            verdict = None if event.withdrawn else self._admit(event, policy)
+            if event.withdrawn or self.refusal(policy) is None or self._may_close(event):
                 self.totals.start(event)
             return verdict
         if isinstance(event, Command):

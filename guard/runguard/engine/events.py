@@ -36,6 +36,8 @@ class Attempt(Struct, tag="attempt", tag_field="is", kw_only=True, omit_defaults
     within: list[Allowance] = []
     closing: bool = False
     """The one last model call, with tools disabled, that a stopped run may make."""
+    withdrawn: bool = False
+    """Takes back a tool call that was let through and then put off. It is asked for again if it runs."""
 
 
 class Reading(Struct, tag="step", tag_field="is", kw_only=True, omit_defaults=True):

@@ -35,7 +35,7 @@ class Totals(Struct, omit_defaults=True):
         if attempt.type == "model":
             self.model_calls.started += 1
         elif attempt.type == "tool":
-            self.tool_calls.started += 1
+            self.tool_calls.started += -1 if attempt.withdrawn else 1
 
     def finish(self, reading: "Reading") -> None:
         self.chars += reading.chars

@@ -60,7 +60,7 @@ class RunGuard(AbstractCapability[Any]):
         except BaseException as error:
             trip = trip_in(error)
             if running is not None and isinstance(error, ApprovalRequired | CallDeferred):
-                running.drop()
+                running.put_off()
             elif running is not None:
                 running.fail(trip or error)
             if trip is None:

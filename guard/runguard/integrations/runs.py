@@ -91,7 +91,7 @@ class AgentRun:
             self.session.driven = True
         else:
             self.session = joined.branch(self._agent)
-            if joined.hears_user and self._text is not None:
+            if joined.hears_user and self._text is not None and not self.session.is_relayed(self._text):
                 joined.record(Step(type="user", text=self._text))
                 self._text = None
         self.session.has_new_task = self._text is not None and joined.is_new_task(self._text)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 VERDICT_CHARS = 400
 """A reply this short may be a label or a grade. The same one for another input is no repetition."""
+LAST_REPLY = "last reply"
+"""The note of who spoke last in a session, and what they said."""
 
 
 class Call:
@@ -33,7 +35,7 @@ class Call:
         self.running().__enter__()
 
     def drop(self) -> None:
-        """End it with nothing to record: it was stopped, or put off until a person approves."""
+        """End it with nothing to record: it was stopped, or was a handoff."""
         if not self.finished:
             self.finished = True
             if self.on_end is not None:
@@ -59,6 +61,12 @@ class ToolCall(Call):
         self._record()
         return result
 
+    def put_off(self) -> None:
+        """It waits for a person's approval, and counts when it is made again."""
+        if not self.finished:
+            self.session.withdraw(self.step)
+            self.drop()
+
     def fail(self, error: BaseException) -> None:
         if isinstance(error, BreakerTripped):  # a stop inside the tool is no failure of the tool's
             self.drop()
@@ -82,6 +90,8 @@ class ModelCall(Call):
             if value is not None:
                 setattr(self.step, name, value)
         step = self.step
+        if step.ok and isinstance(step.text, str):
+            self.session.run.notes[LAST_REPLY] = step.agent, step.text.strip()
         if self.has_new_task and step.ok and step.output_tokens is not None and len(step.text or "") <= VERDICT_CHARS:
             step.result, step.text = step.text, None  # kept, but not judged as talk
         self.session.last_model_call = self.step

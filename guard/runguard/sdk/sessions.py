@@ -12,7 +12,7 @@ from runguard.engine.events import Allowance, Attempt
 from runguard.engine.steps import Step, Via
 from runguard.engine.totals import Totals
 from runguard.recorder import attempt_at
-from runguard.sdk.calls import Call, ModelCall, ToolCall
+from runguard.sdk.calls import LAST_REPLY, Call, ModelCall, ToolCall
 from runguard.sdk.compaction import compacted
 from runguard.sdk.context import Inside
 from runguard.sdk.errors import BreakerTripped
@@ -24,6 +24,8 @@ from runguard.values import name_of
 DEPTH_HEADER = "X-RG-Agent-Depth"
 PARENT_HEADER = "X-RG-Parent-Session"
 TASKS_REMEMBERED = 64
+QUOTED_CHARS = 40
+"""A person may well use the words of a shorter reply by chance."""
 
 Message = TypeVar("Message")
 
@@ -155,6 +157,10 @@ class Session:
         self._admit(attempt_at(step))
         return ToolCall(self, step, layer)
 
+    def withdraw(self, step: Step) -> None:
+        """Take back a tool call that `begin_tool` let through."""
+        self._admit(replace(attempt_at(step), withdrawn=True))
+
     def begin_model(self, model: str | None = None, *, steerable: bool = True, **fields: Any) -> ModelCall:
         """A model is about to be called. If `steerable`, add the call's `steering` and honour its `closing`."""
         run, step = self.run, self._step("model", fields, model=model)
@@ -184,6 +190,13 @@ class Session:
             is_new = hash(prompt) not in tasks
             tasks.append(hash(prompt))
         return is_new
+
+    def is_relayed(self, text: str) -> bool:
+        """Is the program passing on what a model has just said? That is no user turn."""
+        speaker, reply = self.run.notes.get(LAST_REPLY, (None, ""))
+        if len(reply) >= QUOTED_CHARS:
+            return reply in text
+        return bool(reply) and reply == text.strip() and speaker != self.agent
 
     def branch(self, agent: str | None = None) -> "Session":
         """A handle at the same depth for a framework's run, whose handoffs leave this one as it is."""

@@ -132,7 +132,8 @@ class Exchange:
         session.has_chatted = True
         # Text that follows tool results, such as a screenshot, is the program's, unless the run was stopped there.
         is_turn = steps and steps[-1][1].type == "user" and (steps[0][1].type == "user" or session.trip is not None)
-        if hears_user and is_turn and self._is_news(steps[-1][1].text):
+        said = steps[-1][1].text or "" if is_turn else None
+        if hears_user and said is not None and not session.is_relayed(said) and self._is_news(said):
             session.record(steps[-1][1])
 
     def _report_tools(self, steps: list[tuple[str, Step]]) -> None:

@@ -20,7 +20,11 @@ OWNERS_REMEMBERED = 10_000
 
 class Invocation(AgentRun):
     def __init__(self, context: Any) -> None:
-        text = text_in(context.user_content) or None
+        # A run that resumes with a confirmation, or a tool's result, has the first request as its content again.
+        is_resumed = any(
+            event.author == "user" and event.get_function_responses() for event in context.session.events[-1:]
+        )
+        text = None if is_resumed else text_in(context.user_content) or None
         super().__init__(_conversation(context.session), context.agent and context.agent.name, text)
         self._models: dict[object, tuple[ModelCall, list[str]]] = {}
         self.tools: dict[object, ToolCall] = {}
@@ -92,7 +96,11 @@ class Invocation(AgentRun):
     @contained
     def finish_tool(self, context: Any, result: Any) -> None:
         """ADK's convention for a failure is an `error` key, and MCP's is `isError`."""
-        if (call := self.tools.pop(id(context), None)) is not None:
+        if (call := self.tools.pop(id(context), None)) is None:
+            return
+        if context.actions.requested_tool_confirmations:
+            call.put_off()
+        else:
             failed = isinstance(result, dict) and (bool(result.get("error")) or result.get("isError") is True)
             call.finish(truncated(self.session, call.step.name or "", result), ok=not failed)
 

@@ -4,6 +4,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -20,8 +21,17 @@ from runguard.sdk.errors import BreakerTripped, contained
 NAME = "runguard"
 TRANSFER_TOOL = "transfer_to_agent"
 
-endings: ContextVar[list[Callable[[], object]] | None] = ContextVar("runguard_adk_endings", default=None)
-"""How the runner's wrapper learns of the invocation that the plugin opens."""
+
+@dataclass
+class Outcome:
+    """What the plugin tells the runner's wrapper."""
+
+    endings: list[Callable[[], object]] = field(default_factory=list)
+    trip: BreakerTripped | None = None
+    """A parallel agent drops the cause of the error that ADK wraps it in."""
+
+
+outcomes: ContextVar[Outcome | None] = ContextVar("runguard_adk_outcome", default=None)
 
 
 class RunGuardPlugin(BasePlugin):
@@ -40,8 +50,8 @@ class RunGuardPlugin(BasePlugin):
                 invocation_context, settle, partial(self._end, invocation_context.invocation_id, run)
             )
             end.atexit = False
-            if (wanted := endings.get()) is not None:
-                wanted.append(end)
+            if (outcome := outcomes.get()) is not None:
+                outcome.endings.append(end)
 
     async def after_run_callback(self, *, invocation_context: Any) -> None:
         if (run := self._runs.pop(invocation_context.invocation_id, None)) is not None:
@@ -114,4 +124,6 @@ def _with_partial(context: Any) -> Iterator[None]:
         yield
     except BreakerTripped as trip:
         trip.partial = [event for event in context.session.events if event.invocation_id == context.invocation_id]
+        if (outcome := outcomes.get()) is not None:
+            outcome.trip = trip
         raise

@@ -1,14 +1,14 @@
 """Gives a runner the plugin, and unwraps its trips."""
 
 import weakref
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import aclosing
 from copy import copy
 from typing import Any, TypeVar
 
 from google.adk.runners import Runner
 
-from runguard.integrations.google_adk.plugin import NAME, RunGuardPlugin, endings
+from runguard.integrations.google_adk.plugin import NAME, Outcome, RunGuardPlugin, outcomes
 from runguard.integrations.overrides import Overrides, unless_overridden
 from runguard.integrations.patches import Patches
 from runguard.integrations.runs import trip_in
@@ -48,24 +48,25 @@ def _plug_in(manager: Any, plugin: RunGuardPlugin) -> None:
 
 
 async def _unwrapping(events: Any) -> AsyncIterator[Any]:
-    ends: list[Callable[[], object]] = []
+    outcome = Outcome()
     try:
         async with aclosing(events):
             while True:
-                token = endings.set(ends)
+                token = outcomes.set(outcome)
                 try:
                     event = await anext(events, None)
                 finally:
-                    endings.reset(token)
+                    outcomes.reset(token)
                 if event is None:
                     return
                 yield event
     except Exception as error:
-        if (trip := trip_in(error)) is None:
+        is_ours = outcome.trip is not None and str(outcome.trip) in str(error)
+        if (trip := outcome.trip if is_ours else trip_in(error)) is None:
             raise
         raise trip from None
     finally:
-        for end in reversed(ends):
+        for end in reversed(outcome.endings):
             end()
 
 

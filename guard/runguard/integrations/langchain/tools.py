@@ -69,7 +69,7 @@ def finish(call: ToolCall, result: Any) -> Any:
 
 def fail(call: ToolCall, error: BaseException) -> None:
     if is_control_flow(error):
-        call.drop()
+        call.put_off()
     else:
         call.fail(error)
 

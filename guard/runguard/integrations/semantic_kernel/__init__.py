@@ -17,7 +17,7 @@ def guarded(target: T) -> T:
     if "Kernel" in kinds:
         kernels.guard_kernel(subject)
     elif "ChatCompletionClientBase" in kinds:
-        kernels.SERVICE.apply(subject)
+        kernels.guard_service(subject)
     elif "ChatCompletionAgent" in kinds:
         from runguard.integrations.semantic_kernel import agents
 

@@ -9,7 +9,8 @@ from runguard.integrations.semantic_kernel.runs import RunWatch, conversation_of
 
 
 def _watch(chat: Any, args: object, kwargs: object) -> RunWatch:
-    return RunWatch(AgentRun(conversation_of(chat), None, user_text(chat.history.messages), shared=False), teams)
+    messages = chat.history.messages
+    return RunWatch(AgentRun(conversation_of(chat, messages), None, user_text(messages), shared=False), teams)
 
 
 CHAT = Overrides(invoke=watching(_watch, streams=True), invoke_stream=watching(_watch, streams=True))

@@ -4,10 +4,13 @@ import os
 import weakref
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
+from runguard.integrations.chat.links import Keys, continued_run, keys_of
 from runguard.integrations.patches import Wrapper
 from runguard.integrations.runs import AgentRun, trip_in
+from runguard.messages import Message, ToolCall
 from runguard.sdk.context import Inside, current_session
 from runguard.sdk.layers import enclosing_call
 from runguard.sdk.sessions import Session
@@ -18,7 +21,7 @@ teams: "weakref.WeakSet[Session]" = weakref.WeakSet()
 processes: "weakref.WeakSet[Session]" = weakref.WeakSet()
 """The handles of processes. A function that runs in one is a step."""
 
-_ids: dict[int, str] = {}
+_conversations: dict[int, object] = {}
 
 
 def directly_in(handles: "weakref.WeakSet[Session]") -> Session | None:
@@ -26,12 +29,30 @@ def directly_in(handles: "weakref.WeakSet[Session]") -> Session | None:
     return session if session in handles and enclosing_call() is None else None
 
 
-def conversation_of(holder: Any) -> str:
-    """An id for a history or a group chat, which have none of their own, for as long as the object lives."""
-    if id(holder) not in _ids:
-        _ids[id(holder)] = os.urandom(8).hex()
-        weakref.finalize(holder, _ids.pop, id(holder), None)
-    return _ids[id(holder)]
+def conversation_of(holder: Any, messages: list[Any]) -> object:
+    """A history or a group chat has no id. It is one conversation until it is emptied, and a copy continues it."""
+    if id(holder) not in _conversations:
+        weakref.finalize(holder, _conversations.pop, id(holder), None)
+    known = _conversations.get(id(holder)) if any(message.role == "assistant" for message in messages) else None
+    _conversations[id(holder)] = known or continued_run(partial(keys_in, messages)) or os.urandom(8).hex()
+    return _conversations[id(holder)]
+
+
+def keys_in(messages: list[Any], *reply: Message) -> Keys | None:
+    """Those of the last reply. An agent's instructions are left out, since its caller's history lacks them."""
+    said = [_read(message) for message in messages if message.role in ("user", "assistant")] + list(reply)
+    while said and said[-1].role != "assistant":
+        said.pop()
+    return keys_of(said, "", "") if said else None
+
+
+def calls_in(message: Any) -> list[ToolCall]:
+    calls = (item for item in message.items if item.content_type == "function_call")
+    return [ToolCall(call.id or "", call.name or "", call.arguments) for call in calls]
+
+
+def _read(message: Any) -> Message:
+    return Message(message.role.value, message.content, calls_in(message))
 
 
 def user_text(messages: Any) -> str | None:

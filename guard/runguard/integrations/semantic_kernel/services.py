@@ -5,9 +5,18 @@ from contextlib import aclosing
 from typing import Any
 
 from runguard.engine.steps import Step
+from runguard.integrations.chat.links import Link, links
 from runguard.integrations.runs import AgentRun
-from runguard.integrations.semantic_kernel.runs import RunWatch, conversation_of, directly_in, teams, user_text
-from runguard.messages import tokens_of
+from runguard.integrations.semantic_kernel.runs import (
+    RunWatch,
+    calls_in,
+    conversation_of,
+    directly_in,
+    keys_in,
+    teams,
+    user_text,
+)
+from runguard.messages import Message, tokens_of
 from runguard.messages.content import parsed
 from runguard.sdk.calls import ModelCall
 from runguard.sdk.compaction import off_the_loop_if_due
@@ -30,7 +39,7 @@ def watch_completion(service: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
         if session.has_chatted and not any(message.role == "assistant" for message in history.messages):
             said = None
         session.has_chatted = True
-    return RunWatch(AgentRun(conversation_of(history), None, said, shared=False))
+    return RunWatch(AgentRun(conversation_of(history, history.messages), None, said, shared=False))
 
 
 async def complete(wrapped: Any, service: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -39,7 +48,7 @@ async def complete(wrapped: Any, service: Any, args: tuple[Any, ...], kwargs: di
         return await wrapped(*args, **kwargs)
     try:
         with request.call.running():
-            replies = await wrapped(*request.arguments)
+            replies = await wrapped(*request.arguments, **request.options)
     except BaseException as error:
         request.call.fail(error)
         raise
@@ -50,7 +59,8 @@ async def complete(wrapped: Any, service: Any, args: tuple[Any, ...], kwargs: di
 async def stream(wrapped: Any, service: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> AsyncIterator[Any]:
     request = await _Request.begin(service, *args, **kwargs)
     pieces: list[Any] = []
-    async with aclosing(wrapped(*request.arguments) if request else wrapped(*args, **kwargs)) as chunks:
+    source = wrapped(*request.arguments, **request.options) if request else wrapped(*args, **kwargs)
+    async with aclosing(source) as chunks:
         try:
             while True:
                 with request.call.running() if request else Watch().inside():
@@ -71,14 +81,11 @@ async def stream(wrapped: Any, service: Any, args: tuple[Any, ...], kwargs: dict
 class _Request:
     call: ModelCall
 
-    def __init__(self, session: Session, service: Any, chat_history: Any, settings: Any, *rest: Any) -> None:
-        self._session, self._service, self._history, self._settings, self._rest = (
-            session,
-            service,
-            chat_history,
-            settings,
-            rest,
-        )
+    def __init__(
+        self, session: Session, service: Any, chat_history: Any, settings: Any, *rest: Any, **options: Any
+    ) -> None:
+        self._session, self._service = session, service
+        self._history, self._settings, self._rest, self.options = chat_history, settings, rest, options
         self._messages = chat_history.messages
         # A prompt inside a tool, or a team's own choice of the next speaker, is no part of the conversation.
         self._aside = enclosing_call() is not None or directly_in(teams) is not None
@@ -118,13 +125,16 @@ class _Request:
         if self.call.finished:
             return
         text = "".join(piece.content or "" for piece in pieces)
-        calls = [item for piece in pieces for item in piece.items if item.content_type == "function_call"]
+        calls = [call for piece in pieces for call in calls_in(piece)]
         counts = [tokens_of(piece.metadata["usage"]) for piece in pieces if piece.metadata.get("usage")]
         tokens = {name: count for each in counts for name, count in each.items() if count is not None}
         if "output_tokens" not in tokens:
-            self.call.estimate(text + "".join(str(call.arguments or "") for call in calls))
+            self.call.estimate(text + "".join(str(call.args or "") for call in calls))
         self.call.finish(text=None if self._aside else text, **tokens)
-        awaited(self._session).update(dict.fromkeys(call.id for call in calls if call.id))
+        calls = [call for call in calls if call.id]  # a streamed call has its id in its first piece only
+        awaited(self._session).update(dict.fromkeys(call.id for call in calls))
+        if not self._aside and (keys := keys_in(self._history.messages, Message("assistant", text, calls))):
+            links.add(keys, Link(self._session.run))
 
     @contained
     def _report_unseen_results(self) -> None:
