@@ -103,10 +103,11 @@ def _outcome(error: SendError | None) -> str:
 def _settle_deliveries(lease: Lease, channel: Channel, error: SendError | None, now: datetime) -> None:
     first = lease.deliveries[0]
     rejected = isinstance(error, PayloadRejected)
+    only_a_test = all(delivery.event == "test" for delivery in lease.deliveries)
     changes: dict[str, object]
     if error is None:
         changes = {"state": Delivery.State.DELIVERED, "finished_at": now}
-    elif first.event == "test" or (rejected and (first.plain or not channel.service.chat)):
+    elif only_a_test or (rejected and (first.plain or not channel.service.chat)):
         changes = {"state": Delivery.State.FAILED, "finished_at": now}
     elif isinstance(error, TryLater):
         wait_s = error.wait_s or _backoff(first.tries, LONGEST_RETRY_S)

@@ -101,7 +101,7 @@ def stop_evidence(incident: Incident, until: datetime) -> Evidence:
         "Agent" if incident.agent else "Latest agent": trip.session.agent.name,
         "Reason" if incident.reason else "Latest reason": f"{trip.reason}. {Reason(trip.reason).summary}",
         "How often": f"{counted(totals['stops'], 'stop')} in {counted(totals['sessions'], 'session')}",
-        "Cost of those sessions": money(totals["usd"]),
+        "Total cost": money(totals["usd"]),
     }
     data = {"reason": trip.reason, "stops": totals["stops"], "cost_usd": totals["usd"], "detail": trip.detail}
     return Evidence(facts, f"Session {trip.session.external_id}: {trip.detail}", trip.session, data, trip)

@@ -183,6 +183,20 @@ def test_a_slow_destination_shows(world, receiver, monkeypatch):
     assert (states(world), health(world)) == (["delivered"], "slow")
 
 
+def test_a_resent_test_that_fails_in_a_digest_takes_no_alert_with_it(world, slack):
+    channel = world.channel(slack)
+    slack.fault = lambda: Reply(503)
+    world.call("post", f"channels/{channel}/test")
+    for _ in range(leases.BACKLOG):
+        world.rule(channels=[channel], window_s=3600)
+    world.stop()
+
+    world.call("post", f"deliveries/{Delivery.objects.first().pk}/resend")
+    slack.fault = lambda: None
+    world.wait(60, step=10)
+    assert states(world)[1:] == ["delivered"] * leases.BACKLOG
+
+
 def test_after_three_days_a_message_is_given_up_but_can_be_resent(world, receiver):
     world.rule(receiver, window_s=7 * 86_400, remind_every_s=0)
     receiver.faults.append(Reply(410))
