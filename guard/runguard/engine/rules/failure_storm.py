@@ -56,7 +56,8 @@ class FailureStorm(Struct):
 
     @property
     def goes_on(self) -> bool:
-        return any(record.streak.calls for record in self.by_name.values())
+        """Has some error come again, with no success or new error since?"""
+        return any(record.streak.calls > 1 for record in self.by_name.values())
 
     def has_lapsed(self, reading: Reading, config: BreakerConfig) -> bool:
         """Is its last failure too long ago to count?"""
