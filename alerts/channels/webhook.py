@@ -58,7 +58,7 @@ class Webhook(Kind):
             "webhook-signature": f"v1,{b64encode(signature).decode()}",
         }
         answer = outbound.post(address.url, body, headers=headers)
-        if answer.status in (400, 413, 422):
+        if answer.status in (413, 422):  # not 400, which is also how receivers that lack the secret refuse a signature
             raise PayloadRejected(str(answer))
         if not answer.ok:
             raise answer.failure()

@@ -91,6 +91,14 @@ def test_a_rejected_message_is_sent_again_as_bare_text_once(world, slack, chat):
     assert (states(world), health(world)) == (["delivered", "failed"], "ok")
 
 
+def test_a_webhook_that_cannot_verify_us_yet_gets_the_alert_once_it_can(world, receiver):
+    world.rule(receiver, window_s=3600)
+    receiver.faults.append(Reply(400, "bad signature"))
+    world.stop()
+    world.wait(10)
+    assert states(world) == ["delivered"]
+
+
 def test_pagerduty_is_never_sent_a_rejected_event_again(world, pagerduty):
     world.rule(pagerduty, window_s=3600)
     pagerduty.faults.append(Reply(400, {"status": "invalid event"}))
