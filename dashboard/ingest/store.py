@@ -22,6 +22,7 @@ from dashboard.ingest.signals import announce
 from dashboard.ingest.trips import TripChanges
 from runguard.engine.events import Repriced
 from runguard.journal import Entry
+from runguard.recorder import SessionState
 from runguard.transport.wire import Slice
 
 logger = logging.getLogger(__name__)
@@ -92,6 +93,23 @@ def _stored_sessions(keys: list[tuple[int, str]]) -> list[Session]:
         f"JOIN {Session._meta.db_table} stored ON stored.agent_id = column1 AND stored.external_id = column2"
     )
     return select(Session, f"id IN ({wanted})", [part for key in keys for part in key])
+
+
+def _new_state(session: Session, parts: list[Slice]) -> bytes | None:
+    """The last one sent. A writer that began without the session's past replaces it only if it has seen more."""
+    state = None
+    for piece in parts:
+        if piece.state and piece.detached:
+            stored = EngineState.objects.filter(session=session.pk).values_list("state", flat=True)
+            if _events_in(piece.state) < _events_in(state or stored.first()):
+                continue
+        state = piece.state or state
+    return state
+
+
+def _events_in(dumped: bytes | memoryview | None) -> int:
+    state = SessionState.load(bytes(dumped)) if dumped else None
+    return state.events if state else 0
 
 
 class Change:
@@ -180,7 +198,7 @@ class Change:
             session.detached |= piece.detached
             if not late and (piece.closed or any(not isinstance(entry.event, Repriced) for entry in piece.entries)):
                 session.closed = piece.closed
-        if not late and (state := next((piece.state for piece in reversed(parts) if piece.state), None)):
+        if not late and (state := _new_state(session, parts)):
             self.states.append((session, state))
 
     def _date(self, session: Session, entries: list[Entry]) -> None:

@@ -30,6 +30,11 @@ def test_a_body_is_json_whatever_curl_calls_it(api, agent):
     assert "JSON object" in api.patch(CONFIG, "budget_usd=3", form).json()["detail"]
 
 
+def test_the_first_edit_can_be_rolled_back(send, agent):
+    send("PATCH", CONFIG, {"budget_usd": 2})
+    assert send("POST", "/api/agents/support/rollback", {"version": 0}).json()["overrides"] == {}
+
+
 def test_a_put_replaces_the_layer_and_can_lift_a_limit(send, agent):
     send("PATCH", "/api/defaults/config", {"budget_usd": 2})
     send("PATCH", CONFIG, {"mode": "shadow"})

@@ -127,6 +127,14 @@ def test_an_impossible_time_becomes_now(project, at):
     assert before - 1 <= Session.objects.get().started_at.timestamp() <= time.time()
 
 
+@pytest.mark.parametrize(("steps", "detached", "kept"), [(1, True, 3), (5, True, 5), (1, False, 1)])
+def test_a_writer_without_the_sessions_past_does_not_erase_it(project, steps, detached, kept):
+    runs = {steps: healthy(steps) for steps in (1, 3, 5)}
+    deliver(project, 0, sliced(runs[3], state=runs[3].recorder.state.dump(), detached=True))
+    deliver(project, 1, sliced(runs[steps], state=runs[steps].recorder.state.dump(), detached=detached))
+    assert bytes(Session.objects.get().engine_state.state) == runs[kept].recorder.state.dump()
+
+
 def test_a_late_price_lands_on_its_step(project):
     piece = sliced(looping(3))
     steps = [entry.event for entry in piece.entries if isinstance(entry.event, Reading) and entry.event.type == "model"]

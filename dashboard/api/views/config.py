@@ -3,7 +3,6 @@
 from typing import Any
 
 import msgspec
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -16,7 +15,7 @@ from dashboard.control.instances import holds_nul
 from dashboard.control.models import Instance
 from dashboard.tuning.changes import Change
 from dashboard.tuning.status import instances_of
-from dashboard.tuning.versions import revisions, roll_back
+from dashboard.tuning.versions import revisions, roll_back, version_or_404
 from runguard.config import SETTINGS, ConfigError, check
 
 
@@ -45,7 +44,7 @@ class EditSerializer(NoteSerializer):
 
 
 class RollbackSerializer(serializers.Serializer):
-    version = serializers.IntegerField(min_value=1, max_value=2**62)
+    version = serializers.IntegerField(min_value=0, max_value=2**62, help_text="0 is the state before the first edit.")
     based_on = EditSerializer._declared_fields["based_on"]
 
 
@@ -106,7 +105,7 @@ class Config(ScopeAPI):
     def rollback(self, request: Request, **_: str) -> Response:
         """Save an earlier version's values as a new version, and push it."""
         scope, given = self.scope(), self.checked(RollbackSerializer, request.data)
-        roll_back(scope, get_object_or_404(scope.versions(), number=given["version"]), self.user, given["based_on"])
+        roll_back(scope, version_or_404(scope, given["version"]), self.user, given["based_on"])
         return self.retrieve(request)
 
     @extend_schema(responses=VersionSerializer(many=True))
