@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from runguard.messages import latest_steps, read_messages, read_reply, steps_of, tokens_of
+from runguard.replay.formats import steps_in
 
 USER = {"role": "user", "content": "Weather in Oslo and Rome?"}
 CITIES = {"a": "Oslo", "b": "Rome"}
@@ -114,3 +115,10 @@ def test_missing_usage_is_unknown_and_not_zero():
 def test_a_reply_is_read_from_any_response(response):
     reply = read_reply(response | {"model": "m"})
     assert (reply.text, reply.model, [call.id for call in reply.calls]) == ("Looking.", "m", ["a", "b"])
+
+
+def test_a_tool_call_without_a_name_is_refused():
+    reply = {"role": "assistant", "tool_calls": [{"id": "1", "function": {"arguments": "{}"}}]}
+
+    with pytest.raises(ValueError, match='a tool call has no "name"'):
+        steps_in({"messages": [reply]})

@@ -62,4 +62,6 @@ def _conversation(request: dict[str, Any], response: Any) -> list[Step]:
         raise ValueError(f"a message is malformed: {error}") from None
     if items and not messages:
         raise ValueError("the list holds no messages")
+    if any(not call.name for message in messages for call in message.calls):
+        raise ValueError('a tool call has no "name"')
     return list(steps_of(messages, model if isinstance(model, str) else None))
