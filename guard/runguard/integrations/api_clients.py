@@ -36,7 +36,7 @@ class Api:
 
     def _request(self, request: Any, client: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         sent = _Sent.of(self, client, args, kwargs)
-        exchange = sent and Exchange.begin(sent.dialect, sent.options.json_data, self.provider(client))
+        exchange = Exchange.begin(sent.dialect, sent.options.json_data, self.provider(client)) if sent else None
         if sent is None or exchange is None:
             return request(*args, **kwargs)
         with exchange.sending():
@@ -54,7 +54,7 @@ class Api:
 
     async def _arequest(self, request: Any, client: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         sent = _Sent.of(self, client, args, kwargs)
-        exchange = sent and await Exchange.abegin(sent.dialect, sent.options.json_data, self.provider(client))
+        exchange = await Exchange.abegin(sent.dialect, sent.options.json_data, self.provider(client)) if sent else None
         if sent is None or exchange is None:
             return await request(*args, **kwargs)
         with exchange.sending():

@@ -38,7 +38,7 @@ def _tool(function: Any, name: str) -> Any:
         call = join_tool(LAYER, name, read_arguments(args, kwargs))
         if call is None and current_session() is None:
             _warn_unguarded(name)
-        return call and _ToolWatch(call)
+        return None if call is None else _ToolWatch(call)
 
     return watched(function, begin)
 

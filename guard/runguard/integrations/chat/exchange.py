@@ -65,7 +65,7 @@ class Exchange:
         self._scope: scopes.session | None = None
         self._opened = False
         keys = request.keys()
-        self._link = keys and links.take(keys, joined and joined.run)
+        self._link = keys and links.take(keys, joined.run if joined else None)
         if joined is not None:
             self._session = joined
         elif request.conversation:

@@ -25,7 +25,7 @@ from runguard.sdk.context import current_session
 from runguard.sdk.errors import BreakerTripped, contained
 from runguard.values import json_of
 
-TOOL_FAILED = default_tool_error_function(None, Exception())[:30]  # type: ignore[arg-type]
+TOOL_FAILED = default_tool_error_function(None, Exception())[:30]
 TAKES_DICT_CONFIG = "dict" in str(inspect.signature(agents.Runner.run).parameters["run_config"].annotation)
 
 
@@ -142,7 +142,7 @@ class RunWatch(RunHooks[Any]):
             return model_data  # a tool's agent, run by an unguarded runner, has inherited this filter
         self._items = model_data.input
         request = await off_the_loop_if_due(session.run, partial(self._request, model_data))
-        self._model_call = call = self._begin_model(data.agent, request and request.chars(), steerable=True)
+        self._model_call = call = self._begin_model(data.agent, request.chars() if request else None, steerable=True)
         call.enter()
         if call.closing:
             self.disable_tools(data.agent)
@@ -215,7 +215,7 @@ class RunWatch(RunHooks[Any]):
         # The SDK resets `tool_choice` once an agent has used a tool. OpenAI's own client takes it from here too.
         if type(model).__name__.startswith("OpenAI") or (isinstance(model, str) and "/" not in model):
             extra = self._settings.extra_body or agent.model_settings.extra_body or {}
-            self._settings.extra_body = {**extra, "tool_choice": "none"}  # type: ignore[dict-item]
+            self._settings.extra_body = {**extra, "tool_choice": "none"}
 
 
 @agents.tool_input_guardrail(name="runguard")

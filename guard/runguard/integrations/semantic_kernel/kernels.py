@@ -36,7 +36,8 @@ def gates_of(kind: type) -> dict[str, Wrapper]:
 
 
 def guard_service(service: Any) -> None:
-    _overrides_for(type(service)).apply(service)
+    kind: type = type(service)
+    _overrides_for(kind).apply(service)
 
 
 @cache
