@@ -119,6 +119,21 @@ with runguard.session() as session:
     assert stand_in.steps == 2
 
 
+def test_a_slow_price_list_costs_no_steps_at_exit(stand_in):
+    program = """
+import time, runguard
+from runguard.pricing import price_list
+from runguard.transport import sender
+
+sender.INTERVAL_S = 3600  # so that only the flush at exit can deliver
+price_list._load = lambda: time.sleep(3600)
+with runguard.session() as session:
+    session.model("gpt-4o", input_tokens=900, output_tokens=40)
+"""
+    run(program, stand_in.url)
+    assert stand_in.steps == 1
+
+
 def test_odd_values_cost_no_batch(stand_in):
     class Markup(SafeString):
         def replace(self, *arguments):

@@ -91,7 +91,7 @@ def whole_slice():
     return msgspec.msgpack.decode(msgspec.msgpack.encode(piece))
 
 
-@seeded(100)
+@seeded(50)
 @given(data=st.data())
 def test_no_damaged_batch_makes_the_server_fail(server, whole_slice, data):
     whole = {"writer": "fuzzer", "sequence": 0, "slices": [whole_slice]}

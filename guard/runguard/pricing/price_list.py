@@ -22,6 +22,7 @@ class PriceList:
         self._loaded = threading.Event()
         self._loader: threading.Thread | None = None
         self._waiting: deque[Callable[[], None]] = deque()
+        self._awaited = False
         if hasattr(os, "register_at_fork"):
             # A child forked in mid-import would inherit a half-made module and a lock that nobody releases.
             os.register_at_fork(before=lambda: self.settle(LOAD_TIMEOUT_S))
@@ -29,6 +30,11 @@ class PriceList:
     @property
     def ready(self) -> bool:
         return self._loaded.is_set()
+
+    @property
+    def owes_prices(self) -> bool:
+        """Something was given to `when_ready`, and may not have run yet."""
+        return self._awaited and self._loader is not None and self._loader.is_alive()
 
     def load_in_background(self) -> None:
         if self._loader is None:
@@ -40,6 +46,7 @@ class PriceList:
         return self._loaded.wait(timeout)
 
     def when_ready(self, action: Callable[[], None]) -> None:
+        self._awaited = True
         self._waiting.append(action)
         if self.ready:
             self._run_waiting()

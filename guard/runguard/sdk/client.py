@@ -112,7 +112,9 @@ class Client:
         if (connection := self._connection) is None:
             return True
         deadline = time.monotonic() + timeout
-        price_list.settle(timeout)
+        if price_list.owes_prices:
+            connection.sender.flush(timeout, retry)  # the steps themselves must not wait for their prices
+            price_list.settle(max(0.0, deadline - time.monotonic()))
         return connection.sender.flush(max(0.0, deadline - time.monotonic()), retry)
 
     def flush_for_good(self, timeout: float = EXIT_TIMEOUT_S) -> None:
