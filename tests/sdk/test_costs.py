@@ -129,3 +129,13 @@ except runguard.BreakerTripped as trip:
     print(trip.reason, calls)
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "budget_exceeded 4\n"
+
+
+def test_the_process_does_not_exit_in_the_middle_of_loading_the_price_list():
+    program = """
+import atexit, runguard
+from runguard.pricing import price_list
+atexit.register(lambda: print(price_list.ready))
+runguard.install()
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True\n"

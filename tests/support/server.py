@@ -1,9 +1,11 @@
 """A real `runguard serve` in another process, with known credentials."""
 
 import os
+import random
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import urllib3
@@ -14,8 +16,11 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Below the range that the system hands out, so that no stand-in gets a port on which an agent still knocks."""
+    while True:
+        port = random.SystemRandom().randrange(12_000, 32_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 class Server:

@@ -348,7 +348,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         size = int(self.headers.get("Content-Length", 0))
         raw = self.rfile.read(size)
-        if len(raw) < size:
+        if len(raw) < size or "X-RunGuard-Key" in self.headers:  # another test's agent, whose server had this port
             return
         url = urlsplit(self.path)
         headers = {name.lower(): value for name, value in self.headers.items()}

@@ -1,5 +1,6 @@
 """The prices that `genai-prices` ships. Importing it takes half a second, so an agent does that in a thread."""
 
+import atexit
 import logging
 import os
 import threading
@@ -40,6 +41,8 @@ class PriceList:
         if self._loader is None:
             self._loader = threading.Thread(target=self._load, name="runguard-prices", daemon=True)
             self._loader.start()
+            # An exit that catches the thread inside pydantic's Rust code aborts the process.
+            atexit.register(self.settle, LOAD_TIMEOUT_S)
 
     def wait(self, timeout: float | None = LOAD_TIMEOUT_S) -> bool:
         self.load_in_background()
