@@ -2,11 +2,11 @@
 
 import math
 import reprlib
-import zlib
 from traceback import format_exception_only
 from typing import Any
 
 import msgspec
+from isal import isal_zlib
 
 NAME_CHARS = 200
 LARGEST = 10**12
@@ -60,7 +60,7 @@ def plain(value: Any) -> tuple[Any, str]:
 def checksum_of(value: Any) -> int:
     """The same in every process. 0 for a value that cannot be encoded."""
     try:
-        return zlib.crc32(msgspec.msgpack.encode(value, enc_hook=_describe))
+        return isal_zlib.crc32(msgspec.msgpack.encode(value, enc_hook=_describe))
     except Exception:
         return 0
 

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from runguard.config import Policy
 from runguard.engine.events import Reading
+from runguard.engine.signals.recent import remember
 from runguard.engine.verdicts import Finding
 from runguard.reasons import Reason
 
@@ -34,8 +35,7 @@ class ContextDrift(Struct, omit_defaults=True):
         if not reading.input_tokens:
             return []
         config, last = policy.config, self.prompts.get(reading.agent)
-        prompt = Prompt(reading.input_tokens, 0, added, [])
-        self._remember(reading.agent, prompt)
+        prompt = remember(self.prompts, reading.agent, Prompt(reading.input_tokens, 0, added, []), AGENTS_REMEMBERED)
         if last is None:
             return []
         prompt.rise = prompt.tokens - last.tokens
@@ -47,12 +47,6 @@ class ContextDrift(Struct, omit_defaults=True):
         limit = config.drift_min_steps
         prompt.growing = [*last.growing[-limit - CALLS_AFTER_STEERING :], reading.index]
         return [_finding(reading, prompt, last, limit)] if len(prompt.growing) >= limit else []
-
-    def _remember(self, agent: str, prompt: Prompt) -> None:
-        self.prompts.pop(agent, None)
-        self.prompts[agent] = prompt
-        if len(self.prompts) > AGENTS_REMEMBERED:
-            del self.prompts[next(iter(self.prompts))]
 
 
 def _finding(reading: Reading, prompt: Prompt, last: Prompt, limit: int) -> Finding:

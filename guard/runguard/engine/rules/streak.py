@@ -1,7 +1,5 @@
 """A count of wasted attempts, with the steps that it rests on."""
 
-from typing import Any
-
 from msgspec import Struct
 
 from runguard.engine.verdicts import Action, Finding
@@ -10,7 +8,6 @@ from runguard.reasons import Reason
 STEPS_KEPT = 24
 GRACE = 2
 """Attempts between the steering and the stop."""
-TOOLS_REMEMBERED = 32
 
 
 class Streak(Struct, array_like=True):
@@ -59,9 +56,3 @@ class Streak(Struct, array_like=True):
             subject=subject,
             steps=steps,
         )
-
-
-def make_room(by_tool: dict[str, Any]) -> None:
-    """Forget the tool that was added first, once there are many."""
-    if len(by_tool) >= TOOLS_REMEMBERED:
-        del by_tool[next(iter(by_tool))]

@@ -1,6 +1,12 @@
-"""A bounded memory of hashes."""
+"""Bounded memories."""
+
+from typing import TypeVar
 
 from msgspec import Struct
+
+K = TypeVar("K")
+V = TypeVar("V")
+NAMES_REMEMBERED = 32
 
 
 class Recent(Struct, array_like=True):
@@ -20,3 +26,12 @@ class Recent(Struct, array_like=True):
         self.newer |= items
         if len(self.newer) > self.size:
             self.newer, self.older = set(), self.newer
+
+
+def remember(latest: dict[K, V], key: K, value: V, most: int = NAMES_REMEMBERED) -> V:
+    """Make this the dict's newest item, forgetting the oldest once there are too many."""
+    latest.pop(key, None)
+    latest[key] = value
+    if len(latest) > most:
+        del latest[next(iter(latest))]
+    return value

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 from functools import cache, partial
-from zlib import crc32
+
+from isal.isal_zlib import crc32 as crc32  # zlib's values, several times sooner
 
 HEAD, TAIL = 768, 512
 """The characters that are read at each end of a long text."""
@@ -23,7 +24,7 @@ def lazily(pattern: str, flags: int = 0) -> Callable[[], re.Pattern[str]]:
     return cache(partial(re.compile, pattern, flags))
 
 
-_runs = lazily(f"([{UNSPACED}]+)|((?:[^\\W_{UNSPACED}]|[{_MARKS}])+)")
+_runs = lazily(f"([{UNSPACED}]+)|((?:[^\\W_{UNSPACED}]++|[{_MARKS}]++)++)")
 
 
 def utf8(text: str) -> bytes:
@@ -47,6 +48,11 @@ def split(text: str) -> list[bytes]:
     for unspaced, word in _runs().findall(text.lower()):
         found += [word] if word else [unspaced[at : at + 2] for at in range(len(unspaced) - 1 or 1)]
     return list(map(str.encode, found))
+
+
+def hundredths(score: float) -> float:
+    """As scores are kept. `round(score, 2)` goes through decimal digits, and takes three times as long."""
+    return round(score * 100) / 100
 
 
 def overlap(some: set[int], others: set[int]) -> float:

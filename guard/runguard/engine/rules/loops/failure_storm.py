@@ -5,7 +5,8 @@ from msgspec import Struct, field
 from runguard.config import BreakerConfig
 from runguard.engine.events import Reading
 from runguard.engine.rules.loops.waste import Waste
-from runguard.engine.rules.streak import GRACE, Streak, make_room
+from runguard.engine.rules.streak import GRACE, Streak
+from runguard.engine.signals.recent import remember
 from runguard.engine.verdicts import Finding
 from runguard.reasons import Reason
 
@@ -74,8 +75,7 @@ class FailureStorm(Struct):
 
     def failed(self, reading: Reading, waste: Waste, reply: int, config: BreakerConfig) -> Record:
         if reading.name not in self.by_name or self.has_lapsed(reading, config):
-            make_room(self.by_name)
-            self.by_name[reading.name] = Record()
+            remember(self.by_name, reading.name, Record())
         record = self.by_name[reading.name]
         if not waste.repeats and reply != record.streak.reply:
             record.streak = Streak()

@@ -118,9 +118,11 @@ class LoopRules(Struct):
             self.grounding = GroundingFixation()
         if waste is not RECEIPT and waste is not NOTE:
             self.tool_failures.end_streaks()
-        still_loops = self.parallel.counted >= self.pace.reply - 1 or self.tool_failures.goes_on
-        if self.stall.has_recovered and not still_loops:
+        if self.steered_in is not None and self.stall.has_recovered and not self._still_loops():
             self.steered_in = None
+
+    def _still_loops(self) -> bool:
+        return self.parallel.counted >= self.pace.reply - 1 or self.tool_failures.goes_on
 
     def _after_steering(self, finding: Finding, config: BreakerConfig) -> Finding:
         """A loop is stopped only once the model has been told, and has had a reply in which to act."""

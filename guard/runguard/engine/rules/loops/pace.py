@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from runguard.config.loop_fields import LOOKBACK
 from runguard.engine.events import Reading
+from runguard.engine.signals.recent import remember
 
 LARGEST_BATCH = 24
 """More calls than this after one model step are a loop in code, or model steps have stopped being reported."""
@@ -46,9 +47,7 @@ class Pace(Struct):
                 self._next_reply()
             self.batch += 1
             self.last_success = reading.index if reading.ok else self.last_success
-            self.replies[reading.index] = self.reply
-            if len(self.replies) > LOOKBACK + 1:
-                del self.replies[next(iter(self.replies))]
+            remember(self.replies, reading.index, self.reply, LOOKBACK + 1)
         if reading.at is not None and self.at is not None and reading.at - self.at >= shortest_wait_s / 2:
             waited = self._waited(reading, reading.at - self.at)
             if waited >= shortest_wait_s:

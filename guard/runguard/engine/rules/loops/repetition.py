@@ -5,7 +5,8 @@ from msgspec import Struct
 from runguard.config import BreakerConfig
 from runguard.engine.events import Reading
 from runguard.engine.rules.loops.pace import Pace
-from runguard.engine.rules.streak import GRACE, Streak, make_room
+from runguard.engine.rules.streak import GRACE, Streak
+from runguard.engine.signals.recent import remember
 from runguard.engine.verdicts import Finding
 from runguard.reasons import Reason
 
@@ -35,8 +36,7 @@ class Repetition(Struct):
     def count(self, reading: Reading, like: int, weight: float, pace: Pace, config: BreakerConfig) -> Repeats:
         repeats = self.by_tool.get(reading.name)
         if repeats is None:
-            make_room(self.by_tool)
-            repeats = self.by_tool[reading.name] = Repeats(Streak.after(like))
+            repeats = remember(self.by_tool, reading.name, Repeats(Streak.after(like)))
         repeats.streak.add(reading.index, pace.reply, weight)
         if not repeats.is_spiral and (reading.similarity or 0) >= config.spiral_similarity:
             repeats.is_spiral = pace.calls_since(like) <= config.spiral_window

@@ -7,9 +7,10 @@ from msgspec import Struct
 
 from runguard.config import BreakerConfig
 from runguard.engine.events import Reading
-from runguard.engine.rules.streak import STEPS_KEPT, make_room
+from runguard.engine.rules.streak import STEPS_KEPT
 from runguard.engine.rules.teams.gain import TERSE_CHARS, Gain
 from runguard.engine.rules.teams.rounds import later_half
+from runguard.engine.signals.recent import remember
 from runguard.engine.verdicts import Finding
 from runguard.reasons import Reason
 
@@ -35,9 +36,7 @@ class ChatOrders(Struct, omit_defaults=True):
             self.speakers.pop(reading.agent, None)
         if reading.type != "model" or reading.talk is None:
             return None
-        speaker = self.speakers.pop(reading.agent, Speaker())
-        make_room(self.speakers)
-        self.speakers[reading.agent] = speaker
+        speaker = remember(self.speakers, reading.agent, self.speakers.get(reading.agent) or Speaker())
         heard_news, speaker.heard_news = speaker.heard_news, False
         if gain >= Gain.NEWS:
             speaker.orders = later_half(speaker.orders)

@@ -4,9 +4,10 @@ from msgspec import Struct
 
 from runguard.config import BreakerConfig
 from runguard.engine.events import Reading
-from runguard.engine.rules.streak import GRACE, make_room
+from runguard.engine.rules.streak import GRACE
 from runguard.engine.rules.teams.gain import TERSE_CHARS, Gain, is_piece_of_work
 from runguard.engine.rules.teams.rounds import later_half
+from runguard.engine.signals.recent import remember
 from runguard.engine.signals.talk.jobs import REWORDED
 from runguard.engine.signals.talk.levels import kind_of_agent
 from runguard.engine.signals.talk.scores import TalkScores
@@ -97,9 +98,7 @@ class DelegationLoop(Struct, omit_defaults=True):
             sender.follow(name, reading, via, gain)
         if via not in ("call", "transfer") or reading.talk is None:
             return None
-        sender = self.senders.pop(reading.agent, Sender(reading.index))
-        make_room(self.senders)
-        self.senders[reading.agent] = sender
+        sender = remember(self.senders, reading.agent, self.senders.get(reading.agent) or Sender(reading.index))
         return sender.send(reading, reading.talk, via, config)
 
 

@@ -1,12 +1,14 @@
 """Scores a message against everything said before it."""
 
+from functools import lru_cache
+
 from msgspec import Struct, field
 
 from runguard.engine.signals.recent import Recent
 from runguard.engine.signals.talk.facts import Fact, Facts, facts_in
 from runguard.engine.signals.talk.message import Message
 from runguard.engine.signals.talk.scores import TalkOutcome, TalkScores
-from runguard.engine.signals.text import overlap
+from runguard.engine.signals.text import hundredths, overlap
 
 MESSAGES_REMEMBERED, WORDS_REMEMBERED = 6, 256
 """A short memory suits: a loop stays within it, and a long discussion keeps bringing words that are not in it."""
@@ -30,10 +32,10 @@ class Conversation(Struct):
 
     def hear(self, message: Message, speaker: str, index: int, *, from_user: bool) -> TalkScores:
         words = set(message.words)
-        unused = self.words.unknown(words).difference(*(old for _, old in self.heard))
+        unused = self.words.unknown(words).difference(*[old for _, old in self.heard])
         new_words = len(unused & message.content)
         novelty = new_words / len(message.content) if message.content else float(bool(unused))
-        similarity, like = max(((overlap(message.content, old), at) for at, old in self.heard), default=(0.0, None))
+        similarity, like = max([(overlap(message.content, old), at) for at, old in self.heard], default=(0.0, None))
 
         stated = self._facts_in(message, speaker)
         figures = {fact.value for fact in stated if fact.place}
@@ -42,23 +44,30 @@ class Conversation(Struct):
             self.answers.learn(self.facts.known.unknown(figures))
         counts = self.facts.has_counter(stated)
         advances = self.facts.learn(message, stated, self.words)
-        revises = any(_revises(message, old, new_words) for _, old in self.heard)
+        outcome = "new" if advances else _by_wording(novelty, new_words / message.word_size)
+        if outcome in ("reworded", "repeat") and any(_revises(message, old, new_words) for _, old in self.heard):
+            outcome = "fresh"
 
         self.words.learn(words)
         self.heard = [*self.heard[1 - MESSAGES_REMEMBERED :], (index, message.content)]
-        outcome = "new" if advances else "fresh" if revises else _by_wording(novelty, new_words / message.word_size)
         return TalkScores(
             outcome="reworded" if from_user and outcome == "repeat" else outcome,  # a person's turn is never waste
-            novelty=round(novelty, 2),
-            similarity=round(similarity, 2),
+            novelty=hundredths(novelty),
+            similarity=hundredths(similarity),
             like=like if similarity else None,
             restates=restates and not advances,
             counts=counts,
         )
 
     def _facts_in(self, message: Message, speaker: str) -> list[Fact]:
-        self.speakers.learn({fact.value for fact in facts_in(f"to {speaker}") if not fact.place})
-        return [fact for fact in facts_in(message.text) if fact.value not in self.speakers]
+        self.speakers.learn(_names_in(speaker))
+        names = self.speakers.newer | self.speakers.older
+        return [fact for fact in facts_in(message.text) if fact.value not in names]
+
+
+@lru_cache(maxsize=256)
+def _names_in(speaker: str) -> set[int]:
+    return {fact.value for fact in facts_in(f"to {speaker}") if not fact.place}
 
 
 def _revises(message: Message, earlier: set[int], new_words: int) -> bool:

@@ -5,16 +5,15 @@ measure of progress: one that nobody has stated, or known ones put together in a
 """
 
 import re
-from itertools import islice, pairwise
-from typing import NamedTuple
-from zlib import crc32
+from itertools import count, islice, pairwise
+from operator import attrgetter, mul
 
 from msgspec import Struct, field
 
 from runguard.engine.signals.noise import without_noise
 from runguard.engine.signals.recent import Recent
 from runguard.engine.signals.talk.message import Message, stem
-from runguard.engine.signals.text import digest, lazily, utf8
+from runguard.engine.signals.text import crc32, digest, lazily, utf8
 
 FACTS_READ = 96
 TERSE_WORDS = 3
@@ -23,17 +22,19 @@ DATA_SHARE = 0.2
 NEW_PAIRS = 2
 
 _facts = lazily(
-    r"""^[0-9]{1,2}[.)]\s                                             # no fact: it numbers a list
+    r"""\ [a-z ,']*\                                                  # no fact: plain words, passed over at once
+      | ^[0-9]{1,2}[.)]\s                                             # no fact: it numbers a list
       | (?P<figure>[a-z]?(?P<number>[0-9]+(?:[.,][0-9]+)*))
       | (?<=[\w,]\ )(?P<name>[A-ZÀ-ÞΑ-ΩА-Я][^\W\d_]+)\b(?![\w ]{0,20}\**:)  # a capital, not in a heading
       | \b(?P<identifier>[A-Za-z]++(?:(?:[_./][A-Za-z]{2,})+|(?=\()))
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_is_fact = attrgetter("lastgroup")
 _total = re.compile(r" ?%|(?: ?/ ?| [a-z]{1,3} )[0-9]").match
 
 
-class Fact(NamedTuple):
+class Fact(Struct, gc=False):
     value: int
     place: int | None = None
     """For a figure: a hash of it and what stands before it."""
@@ -44,13 +45,13 @@ class Fact(NamedTuple):
 def facts_in(text: str, *, is_job: bool = False) -> list[Fact]:
     """In a job a rising number says what to work on, "file 7", unless it is set apart as a label, "attempt 7:"."""
     found = []
-    for match in islice(_facts().finditer(text), FACTS_READ):
+    for match in islice(filter(_is_fact, _facts().finditer(text)), FACTS_READ):
         word = match[0].lower()
         if match.lastgroup == "name":
             found.append(Fact(crc32(stem(utf8(word)))))
         elif match.lastgroup == "identifier":
             found.append(Fact(digest(word)))
-        elif match.lastgroup == "figure":
+        else:
             number, start = match["number"], match.start("number")
             label = text[max(0, start - 4) : start].lower()
             counts = number.isdigit() and len(number) < 4 and not _total(text, match.end())
@@ -71,14 +72,14 @@ class Facts(Struct):
         values = [fact.value for fact in telling]
         # The figures of one sum can be told in any order; names and identifiers in a new order say something else.
         pairs = {a.value ^ b.value >> 1 for a, b in pairwise(telling) if not (a.place and b.place)}
-        whole = sum(rank * value for rank, value in enumerate(values + message.words, 2))
+        whole = sum(map(mul, count(2), values + message.words))
         order_counts = message.is_short or not is_job  # rewording a job reorders its names
         news = (
             any(value not in self.known and value not in words for value in values)
             or (order_counts and len(self.known.unknown(pairs)) >= NEW_PAIRS)
             or (_is_data(message, len(values)) and whole not in self.known)
         )
-        self.known.learn({whole, *pairs, *(fact.value for fact in stated), *(fact.place or 0 for fact in stated)})
+        self.known.learn({whole, *pairs, *[fact.value for fact in stated], *[fact.place or 0 for fact in stated]})
         return news
 
     def has_counter(self, stated: list[Fact]) -> bool:

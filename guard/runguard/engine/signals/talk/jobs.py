@@ -13,7 +13,7 @@ from runguard.engine.signals.recent import Recent
 from runguard.engine.signals.talk.facts import Facts, facts_in
 from runguard.engine.signals.talk.message import Message
 from runguard.engine.signals.talk.scores import TalkOutcome, TalkScores
-from runguard.engine.signals.text import overlap
+from runguard.engine.signals.text import hundredths, overlap
 
 JOBS_REMEMBERED = 6
 REWORDED, REPEATED = 0.4, 0.8
@@ -69,7 +69,7 @@ class Jobs(Struct):
         return TalkScores(
             outcome="new" if advances else _by_wording(similarity, as_talk),
             novelty=as_talk.novelty,
-            similarity=round(similarity, 2),
+            similarity=hundredths(similarity),
             like=nearest.index if nearest is not None and similarity else None,
             counts=counts,
             keeps_subject=advances and keeps_subject and not is_next_item,

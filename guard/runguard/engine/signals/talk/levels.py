@@ -4,6 +4,7 @@ import re
 
 from msgspec import Struct
 
+from runguard.engine.signals.recent import remember
 from runguard.engine.steps import Via
 
 AGENTS_REMEMBERED = 64
@@ -24,11 +25,10 @@ class Levels(Struct, omit_defaults=True):
 
     def follow(self, sender: str, receiver: str, depth: int, via: Via | None) -> Via:
         via = via or self.infer(sender, receiver, depth)
-        self.depths.pop(receiver, None)
         if depth:
-            self.depths[receiver] = depth
-            if len(self.depths) > AGENTS_REMEMBERED:
-                del self.depths[next(iter(self.depths))]
+            remember(self.depths, receiver, depth, AGENTS_REMEMBERED)
+        else:
+            self.depths.pop(receiver, None)
         return via
 
 

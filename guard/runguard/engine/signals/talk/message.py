@@ -1,9 +1,8 @@
 """A message's wording, as hashes."""
 
 from typing import NamedTuple
-from zlib import crc32
 
-from runguard.engine.signals.text import sample, split
+from runguard.engine.signals.text import crc32, sample, split
 
 STEM_BYTES = 6
 """Words that begin alike are one word: "confirm", "confirmed", "confirmation"."""

@@ -4,12 +4,11 @@ import re
 from itertools import groupby
 from operator import ne
 from typing import Any
-from zlib import crc32
 
 import msgspec
 from msgspec import Struct
 
-from runguard.engine.signals.text import HASHED, digest, lazily, overlap
+from runguard.engine.signals.text import HASHED, crc32, digest, hundredths, lazily, overlap
 from runguard.engine.signals.tools.clauses import plainly, spaced, words_of
 from runguard.engine.signals.tools.figures import figures_of
 
@@ -157,7 +156,7 @@ def carried_over(new: Arguments, last: Arguments) -> float:
         return 0.0
     mine, theirs = new.question, last.question
     shorter = min(len(mine), len(theirs))
-    return round(len(mine & theirs) / shorter, 2) if shorter > 1 else 0.0
+    return hundredths(len(mine & theirs) / shorter) if shorter > 1 else 0.0
 
 
 def is_swap(now: Field, before: Field) -> bool:

@@ -1,9 +1,10 @@
 """Cuts a text into words and clauses in a few passes of C code, since every result goes through it."""
 
 import re
-from zlib import crc32
+from itertools import repeat
+from string import ascii_letters
 
-from runguard.engine.signals.text import UNSPACED, lazily
+from runguard.engine.signals.text import UNSPACED, crc32, lazily
 
 
 def _stand_in(byte: int) -> int:
@@ -16,6 +17,8 @@ def _stand_in(byte: int) -> int:
 
 
 _STAND_INS = bytes(map(_stand_in, range(256)))
+_BROKEN_AT_DIGITS = bytes.maketrans(b"0123456789 \n", b" " * 10 + b"_|")
+_LETTERS = repeat(ascii_letters.encode())
 _foreign_breaks = re.compile("[。，、；！？،।]").sub
 _foreign_marks = re.compile("[\xa0-\xbf\u2000-\u206f\u3000-\u303f\uff01-\uff0f\uff1a-\uff20]").sub
 _unspaced = lazily(f"[{UNSPACED}]")
@@ -41,7 +44,7 @@ def plainly(text: str) -> bytes:
         text = spaced(text)
     if "\\" in text:  # text inside JSON
         text = text.replace("\\n", "\n")
-    return text.encode("utf-8", "replace").replace(b". ", b"\n").translate(_STAND_INS)
+    return text.encode("utf-8", "replace").replace(b". ", b"\n ").translate(_STAND_INS)
 
 
 def is_character(token: bytes) -> bool:
@@ -55,11 +58,6 @@ def words_of(text: str) -> set[int]:
 
 def clauses_of(text: str) -> set[int]:
     """Words with a digit in them are left out: ids and figures do not change the wording."""
-    clauses = set()
-    for clause in set(plainly(text).split(b"\n")):
-        letters = clause.replace(b" ", b"")
-        if not letters.isalpha():
-            letters = b"".join([word for word in clause.split() if word.isalpha()])
-        clauses.add(crc32(letters))
-    clauses.discard(0)
-    return clauses
+    between_digits = (b" %b " % plainly(text)).translate(_BROKEN_AT_DIGITS).split()
+    wording = b"".join(map(bytes.strip, between_digits, _LETTERS))  # the letters that touch a digit are of its word
+    return set(map(crc32, wording.translate(None, b"_").split(b"|"))) - {0}

@@ -2,12 +2,11 @@
 
 import re
 from typing import NamedTuple
-from zlib import crc32
 
 from msgspec import Struct
 
 from runguard.engine.signals.noise import count_noise
-from runguard.engine.signals.text import digest, lazily, utf8
+from runguard.engine.signals.text import crc32, digest, lazily, utf8
 from runguard.engine.signals.tools.clauses import is_character, plainly, words_of
 from runguard.engine.signals.tools.figures import figures_of
 

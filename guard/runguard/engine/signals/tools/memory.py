@@ -4,7 +4,7 @@ from msgspec import Struct, field
 
 from runguard.config.loop_fields import LOOKBACK
 from runguard.engine.signals.recent import Recent
-from runguard.engine.signals.text import digest, overlap
+from runguard.engine.signals.text import digest, hundredths, overlap
 from runguard.engine.signals.tools.arguments import Arguments, carried_over, similarity
 from runguard.engine.signals.tools.calls import Call
 from runguard.engine.signals.tools.change import SIMILAR, Change
@@ -65,7 +65,7 @@ class ToolMemory(Struct):
         return None
 
     def _score(self, call: Call, same_call: Call | None, news: News, is_error: bool) -> ToolScores:
-        scores = ToolScores(novelty=news.novelty and round(max(news.novelty, 0.01), 2), across=self._across(call))
+        scores = ToolScores(novelty=news.novelty and hundredths(max(news.novelty, 0.01)), across=self._across(call))
         scores.is_error = is_error
         if twin := same_call and next(filter(call.is_same_call, news.twins), None):
             scores.outcome, scores.like, scores.similarity = "repeat", twin.index, 1.0
@@ -74,7 +74,7 @@ class ToolMemory(Struct):
         elif news.twins or news.cousins:
             self._score_change(call, news, scores)
         elif last := self._last_call(call.tool):
-            scores.like, scores.similarity = last.index, round(overlap(call.arguments.words, last.arguments.words), 2)
+            scores.like, scores.similarity = last.index, hundredths(overlap(call.arguments.words, last.arguments.words))
         return scores
 
     def _score_change(self, call: Call, news: News, scores: ToolScores) -> None:
@@ -91,7 +91,7 @@ class ToolMemory(Struct):
             scores.novelty = LEAST
         if alike and scores.fruitless and change.changes_a_phrase and call.content >= SUBSTANTIAL:
             alike = (1 + alike) / 2  # the same answer says as much about two questions as their words do
-        scores.like, scores.similarity = kin[0].index, round(alike, 2)
+        scores.like, scores.similarity = kin[0].index, hundredths(alike)
 
     def _across(self, call: Call) -> float:
         if not self.calls or self.calls[0].tool == call.tool:

@@ -1,10 +1,8 @@
 """What is remembered of a tool's result. Most are plainly new, so all but the clauses are read on demand."""
 
-from zlib import crc32
-
 from msgspec import Struct
 
-from runguard.engine.signals.text import HASHED, digest
+from runguard.engine.signals.text import HASHED, crc32, digest
 from runguard.engine.signals.tools.clauses import plainly
 from runguard.engine.signals.tools.details import Details
 
