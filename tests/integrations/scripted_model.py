@@ -3,6 +3,7 @@
 import itertools
 import json
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -97,6 +98,10 @@ class ScriptedModel:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def handle(self):
+        with suppress(ConnectionError):  # some tests leave before the answer
+            super().handle()
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         status, kind, content = self.server.model.respond(self.path, body)
