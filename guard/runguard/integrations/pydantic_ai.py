@@ -202,8 +202,12 @@ def _steered(messages: list[Any], text: str) -> list[Any]:
 
 @contained
 def _chars_in(messages: list[Any]) -> int:
-    said = (getattr(part, "content", None) or getattr(part, "args", None) for each in messages for part in each.parts)
-    return len(getattr(messages[-1], "instructions", None) or "") + sum(len(_text_in(each) or "") for each in said)
+    chars = len(getattr(messages[-1], "instructions", None) or "")
+    for message in messages:
+        for part in message.parts:
+            said = getattr(part, "content", None) or getattr(part, "args", None)
+            chars += len(said if type(said) is str else _text_in(said) or "")
+    return chars
 
 
 def _text_in(content: Any) -> str | None:

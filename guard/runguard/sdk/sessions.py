@@ -56,6 +56,8 @@ class Session:
         """Running calls that were begun in a callback whose context does not reach them."""
         self.framework_run: Any = None
         """What the integration that drives this agent keeps about its run."""
+        self.history_read: Any = None
+        """What an integration has read of that run's messages."""
         self.refused: BreakerTripped | None = None
         """Why the latest attempt did not run. A framework may have swallowed it."""
         self.has_new_task = False

@@ -1,6 +1,6 @@
 """Where each chat API keeps the parts of a request. Changes are made to copies: the caller's objects stay."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from runguard.integrations.chat.replies import AnthropicReply, ChatReply, ResponsesReply, StreamedReply
@@ -27,6 +27,10 @@ class Dialect:
 
     def read(self, messages: list[Any]) -> list[Message]:
         return read_messages(messages)
+
+    def snapshot(self, messages: Sequence[Any]) -> list[Any]:
+        """For each message, a value that is quick to compare and tells if the program has edited it since."""
+        return [message.copy() if type(message) is dict else message for message in messages]
 
     def read_reply(self, response: Any) -> tuple[Message, dict[str, Any]]:
         """The reply, and the fields of its `Step`: the token counts, at least."""

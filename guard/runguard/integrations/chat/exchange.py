@@ -1,7 +1,6 @@
 """One request of a bare chat client, from finding its session to recording its reply."""
 
-from collections.abc import AsyncIterable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterable, Iterable
 from functools import partial
 from typing import Any
 
@@ -40,10 +39,12 @@ class Exchange:
         """
         exchange = cls._unless_reported(dialect, body, provider, options)
         if exchange is not None:
-            with exchange._beginning():
+            try:
                 exchange._report(exchange._scope.open() if exchange._scope else None)
                 exchange._shorten()
                 return exchange._admit()
+            except BaseException as error:
+                exchange._give_up(error)
         return None
 
     @classmethod
@@ -52,10 +53,12 @@ class Exchange:
     ) -> "Exchange | None":
         exchange = cls._unless_reported(dialect, body, provider, options)
         if exchange is not None:
-            with exchange._beginning():
+            try:
                 exchange._report(await exchange._scope.aopen() if exchange._scope else None)
                 await off_the_loop_if_due(exchange._session.run, exchange._shorten)
                 return exchange._admit()
+            except BaseException as error:
+                exchange._give_up(error)
         return None
 
     @classmethod
@@ -82,14 +85,8 @@ class Exchange:
         else:
             self._scope = scopes.session(**options)
 
-    @contextmanager
-    def sending(self) -> Iterator[None]:
-        try:
-            with self.call.running():
-                yield
-        except BaseException as error:
-            self.fail(error)
-            raise
+    def sending(self) -> Inside:
+        return _Sending(self)
 
     def finish(self, response: Any, error: BaseException | None = None) -> None:
         """`error` is what cut a stream short; what came before it was paid for."""
@@ -109,18 +106,15 @@ class Exchange:
     def awatch(self, chunks: AsyncIterable[Any], hide_usage: bool = False) -> AsyncWatchedStream:
         return AsyncWatchedStream(chunks, self._request.dialect.streamed_reply(), self, hide_usage)
 
-    @contextmanager
-    def _beginning(self) -> Iterator[None]:
-        try:
-            yield
-        except BaseException as error:
-            self._close(answered=False)
-            if isinstance(error, BreakerTripped):
-                error.partial = list(self._request.original)
-            elif isinstance(error, Exception):
-                report_fault("reading a chat request", error)
-                return
-            raise
+    def _give_up(self, error: BaseException) -> None:
+        """Raises the error, unless it is a fault of ours."""
+        self._close(answered=False)
+        if isinstance(error, BreakerTripped):
+            error.partial = list(self._request.original)
+        elif isinstance(error, Exception):
+            report_fault("reading a chat request", error)
+            return
+        raise error
 
     def _report(self, opened: Session | None) -> None:
         """Record the tool results and the user's turn that this request brings."""
@@ -171,7 +165,7 @@ class Exchange:
             reported = self._link.reported
         else:  # until a reply comes
             reported = self._session.run.notes.setdefault(UNLINKED, set())
-        mark = hash((self._request.answered, *step))
+        mark = hash((self._request.history.answered, *step))
         is_news = mark not in reported
         reported.add(mark)
         return is_news
@@ -221,3 +215,14 @@ class Exchange:
         if self._opened and self._scope is not None:
             self._opened = False
             self._scope.close()
+
+
+class _Sending(Inside):
+    def __init__(self, exchange: Exchange) -> None:
+        super().__init__(exchange.call.session, exchange.call)
+        self._exchange = exchange
+
+    def __exit__(self, *error: Any) -> None:
+        super().__exit__()
+        if error[1] is not None:
+            self._exchange.fail(error[1])

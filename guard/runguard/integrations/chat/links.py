@@ -5,7 +5,10 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from runguard.messages import Message
 from runguard.sdk.context import current_session
@@ -49,21 +52,35 @@ class Keys(NamedTuple):
     """Holds even where the program trims the history or rewrites its system prompt. None if it would tell nothing."""
 
 
-def keys_of(history: Sequence[Message], preamble: str, end_user: str) -> Keys:
-    """For a history that ends with a reply. Arguments and results are left out: programs reformat and mask them."""
-    said = [
-        hash((message.role, message.text.strip(), *[call.id or call.name for call in message.calls]))
-        for message in history
-        if message.role != "tool"
-    ]
-    exact, reply = hash((end_user, preamble, *said)), history[-1]
-    if any(call.id for call in reply.calls):
-        return Keys(exact, hash((end_user, *[(call.id, call.name) for call in reply.calls])))
-    if len(reply.text) >= TELLING_CHARS:
-        return Keys(exact, hash((end_user, *said[-2:])))
-    if sum(message.role in ("user", "assistant") for message in history) >= TELLING_MESSAGES:
-        return Keys(exact, hash((end_user, *said[-TELLING_MESSAGES:])))
-    return Keys(exact)
+class Trail(Struct, frozen=True):
+    """What identifies a history so far. Arguments and results are left out: programs reformat and mask them."""
+
+    whole: int = 0
+    latest: tuple[int, ...] = ()
+    turns: int = 0
+
+    def after(self, message: Message) -> "Trail":
+        if message.role == "tool":
+            return self
+        said = hash((message.role, message.text.strip(), *[call.id or call.name for call in message.calls]))
+        latest = (*self.latest, said)[-TELLING_MESSAGES:]
+        return Trail(hash((self.whole, said)), latest, self.turns + (message.role != "system"))
+
+    def keys(self, reply: Message, preamble: str = "", end_user: str = "") -> Keys:
+        """For a history that ends with this reply."""
+        exact = hash((end_user, preamble, self.whole))
+        if calls := [(call.id, call.name) for call in reply.calls if call.id]:
+            return Keys(exact, hash((end_user, *calls)))
+        if len(reply.text) >= TELLING_CHARS:
+            return Keys(exact, hash((end_user, *self.latest[-2:])))
+        if self.turns >= TELLING_MESSAGES:
+            return Keys(exact, hash((end_user, *self.latest)))
+        return Keys(exact)
+
+
+def keys_of(history: Sequence[Message]) -> Keys:
+    """For a framework's history that ends with a reply."""
+    return reduce(Trail.after, history, Trail()).keys(history[-1])
 
 
 class Links:

@@ -1,34 +1,18 @@
 """What a chat request says, and how it is changed before it is sent."""
 
-from contextvars import ContextVar
-from functools import cached_property
 from typing import Any
 
 from runguard.integrations.chat.dialects import Body, Dialect
-from runguard.integrations.chat.links import Keys, keys_of
+from runguard.integrations.chat.history import History, read_history
+from runguard.integrations.chat.links import Keys, Trail
 from runguard.messages import Message
 from runguard.messages.content import text_in
 from runguard.sdk.calls import ModelCall
 from runguard.sdk.sessions import Session
-from runguard.values import json_of
-
-_last_read: ContextVar[tuple[list[Any], list[Message]]] = ContextVar("runguard_last_read", default=([], []))
-
-
-def _read(dialect: Dialect, items: list[Any]) -> list[Message]:
-    """A loop sends its whole history each time. Only what is new in it is read."""
-    items, (known, messages) = list(items), _last_read.get()
-    if not (messages and messages[-1].role != "assistant" and len(items) > len(known) and items[: len(known)] == known):
-        known, messages = [], []
-    messages = messages + dialect.read(items[len(known) :])
-    _last_read.set((items, messages))
-    return messages
 
 
 class Request:
     def __init__(self, dialect: Dialect, body: Body, in_framework: bool = False) -> None:
-        """A framework adds instructions that the history, as the program passes it in again, does not have."""
-        self._in_framework = in_framework
         self.dialect = dialect
         self.body = body
         self.original = self.items = dialect.messages(body)
@@ -36,9 +20,10 @@ class Request:
         if not isinstance(self.items, list | tuple):
             raise TypeError("Reading the messages would use them up.")
         try:
-            self.messages = _read(dialect, self.items)
+            self.history = read_history(dialect, self.items, in_framework)
         except ValueError:  # the provider may know the role; the call still counts
-            self.messages = []
+            self.history = History(in_framework)
+        self.messages = self.history.messages
         self.conversation = dialect.conversation(body)
         self._preamble = text_in(body.get(dialect.preamble))
         self._previous = dialect.previous_response(body)
@@ -57,30 +42,22 @@ class Request:
         """A reply to be continued, or calls still unanswered: no message may follow it."""
         return bool(self.messages) and self.messages[-1].role == "assistant"
 
-    @cached_property
-    def answered(self) -> int:
-        """How many messages there are, up to and with the last reply."""
-        end = len(self.messages)
-        while end and self.messages[end - 1].role != "assistant":
-            end -= 1
-        return end
-
     def keys(self) -> Keys | None:
         """Those of the reply that it continues."""
         if not self.is_whole:
             key = self._previous or self.conversation
             return Keys(key, key)
-        return self._keys(self.messages[: self.answered]) if self.answered else None
+        answered = self.history.answered
+        return self._keys(self.history.answered_trail, self.messages[answered - 1]) if answered else None
 
     def keys_with(self, reply: Message) -> Keys:
-        return self._keys([*self.messages, reply]) if self.is_whole else Keys(self.conversation)
+        return self._keys(self.history.trail.after(reply), reply) if self.is_whole else Keys(self.conversation)
 
     def chars(self) -> int:
-        messages = self.messages if self.items is self.original else self.dialect.read(self.items)
-        calls = [call.args for message in messages for call in message.calls]
-        return (
-            len(self._preamble) + sum(len(message.text) for message in messages) + len(json_of(calls) if calls else "")
-        )
+        sent = self.history
+        if self.items is not self.original:
+            sent = self.history.shortened = (sent.shortened or History()).followed_by(self.dialect, self.items)
+        return len(self._preamble) + sent.chars
 
     def shorten(self, session: Session, known: list[Message]) -> None:
         """Truncate results and compact the history, as configured. The caller's own history keeps them whole."""
@@ -101,7 +78,7 @@ class Request:
         body = self.body if items == self.original else self.body | {self.dialect.history: items}
         return self.dialect.without_tools(body) if call.closing else body
 
-    def _keys(self, history: list[Message]) -> Keys:
-        if self._in_framework:
-            return keys_of([message for message in history if message.role != "system"], "", "")
-        return keys_of(history, self._preamble, self.dialect.end_user(self.body))
+    def _keys(self, trail: Trail, reply: Message) -> Keys:
+        if self.history.in_framework:
+            return trail.keys(reply)
+        return trail.keys(reply, self._preamble, self.dialect.end_user(self.body))

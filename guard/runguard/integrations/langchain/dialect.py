@@ -1,5 +1,6 @@
 """A LangChain chat model as a chat client: whoever calls it, its messages tell the conversation."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from langchain_core import exceptions
@@ -41,6 +42,9 @@ class LangChain(Dialect):
 
     def read(self, messages: list[Any]) -> list[Message]:
         return [_read(message) for message in messages]
+
+    def snapshot(self, messages: Sequence[Any]) -> list[Any]:
+        return [vars(message).copy() for message in messages]
 
     def read_reply(self, response: Any) -> tuple[Message, dict[str, Any]]:
         reply, usage = _read(response), getattr(response, "usage_metadata", None) or {}

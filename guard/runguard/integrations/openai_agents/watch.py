@@ -161,7 +161,8 @@ class RunWatch(RunHooks[Any]):
     @contained
     def _request(self, data: ModelInputData) -> Request:
         kept = {} if self._is_whole else {"conversation": "kept by the server"}
-        request = Request(RESPONSES, {"input": data.input, "instructions": data.instructions, **kept})
+        body = {"input": data.input, "instructions": data.instructions, **kept}
+        request = Request(RESPONSES, body, in_framework=True)
         request.shorten(self.run.session, request.messages)
         return request
 
@@ -193,7 +194,8 @@ class RunWatch(RunHooks[Any]):
         # The SDK shows missing usage as zeros.
         tokens = tokens_of(response.usage if response.usage.input_tokens else None)
         if call is not None:
-            call.estimate(reply.text + "".join(json_of(asked.args) for asked in reply.calls))
+            if tokens["output_tokens"] is None:
+                call.estimate(reply.text + "".join(json_of(asked.args) for asked in reply.calls))
             call.finish(text=reply.text, **tokens)
 
     @contained
@@ -202,7 +204,7 @@ class RunWatch(RunHooks[Any]):
         if self._response is not None and self.run.outermost:
             link, history = Link(self.run.session.run), read_messages(self._items)
             said = [message for message in history if message.role != "system"]
-            links.add(keys_of([*said, read_reply(self._response)], "", ""), link)
+            links.add(keys_of([*said, read_reply(self._response)]), link)
             links.add(Keys(self._response.response_id), link)
 
     def _list(self, call: Any) -> Any:
@@ -258,7 +260,7 @@ def _key(context: Any, name: str) -> object:
 
 def _keys_in(input: Any, previous_response_id: str | None) -> Keys | None:
     if responses := getattr(input, "_model_responses", None):  # a state, which ends with the calls to approve
-        return keys_of([read_reply(responses[-1])], "", "")
+        return keys_of([read_reply(responses[-1])])
     body = {"input": input if isinstance(input, list) else None, "previous_response_id": previous_response_id}
     return Request(RESPONSES, body, in_framework=True).keys()
 

@@ -7,10 +7,11 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
-from runguard.integrations.chat.links import Keys, continued_run, keys_of
+from runguard.integrations.chat.links import Keys, continued_run
+from runguard.integrations.chat.request import Request
 from runguard.integrations.patches import Wrapper
 from runguard.integrations.runs import AgentRun, trip_in
-from runguard.messages import Message, ToolCall
+from runguard.integrations.semantic_kernel.contents import CONTENTS
 from runguard.sdk.context import Inside, current_session, enclosing_call
 from runguard.sdk.sessions import Session
 from runguard.sdk.wrapping import Watch, watch_async_generator, watch_coroutine
@@ -33,25 +34,12 @@ def conversation_of(holder: Any, messages: list[Any]) -> object:
     if id(holder) not in _conversations:
         weakref.finalize(holder, _conversations.pop, id(holder), None)
     known = _conversations.get(id(holder)) if any(message.role == "assistant" for message in messages) else None
-    _conversations[id(holder)] = known or continued_run(partial(keys_in, messages)) or os.urandom(8).hex()
+    _conversations[id(holder)] = known or continued_run(partial(_keys_in, messages)) or os.urandom(8).hex()
     return _conversations[id(holder)]
 
 
-def keys_in(messages: list[Any], *reply: Message) -> Keys | None:
-    """Those of the last reply. An agent's instructions are left out, since its caller's history lacks them."""
-    said = [_read(message) for message in messages if message.role in ("user", "assistant")] + list(reply)
-    while said and said[-1].role != "assistant":
-        said.pop()
-    return keys_of(said, "", "") if said else None
-
-
-def calls_in(message: Any) -> list[ToolCall]:
-    calls = (item for item in message.items if item.content_type == "function_call")
-    return [ToolCall(call.id or "", call.name or "", call.arguments) for call in calls]
-
-
-def _read(message: Any) -> Message:
-    return Message(message.role.value, message.content, calls_in(message))
+def _keys_in(messages: list[Any]) -> Keys | None:
+    return Request(CONTENTS, {"messages": messages}, in_framework=True).keys()
 
 
 def user_text(messages: Any) -> str | None:
@@ -98,7 +86,8 @@ def watching(watch_for: Any, streams: bool) -> Wrapper:
     """A wrapper for a coroutine or async generator method. `watch_for(instance, args, kwargs)` may edit `kwargs`."""
 
     def wrapper(wrapped: Any, instance: Any, args: Any, kwargs: Any) -> Any:
-        watch = watch_for(instance, args, kwargs) or Watch()
+        if (watch := watch_for(instance, args, kwargs)) is None:
+            return wrapped(*args, **kwargs)
         call = partial(wrapped, *args, **kwargs)
         return watch_async_generator(call(), watch) if streams else watch_coroutine(call, watch)
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from runguard.engine.steps import Step
 from runguard.integrations.chat.links import Link, links
+from runguard.integrations.chat.request import Request
 from runguard.integrations.runs import AgentRun
+from runguard.integrations.semantic_kernel.contents import CONTENTS, calls_in
 from runguard.integrations.semantic_kernel.runs import (
     RunWatch,
-    calls_in,
     conversation_of,
     directly_in,
-    keys_in,
     teams,
     user_text,
 )
@@ -86,30 +86,33 @@ class _Request:
     ) -> None:
         self._session, self._service = session, service
         self._history, self._settings, self._rest, self.options = chat_history, settings, rest, options
-        self._messages = chat_history.messages
+        self._request = Request(CONTENTS, {"messages": chat_history.messages}, in_framework=True)
         # A prompt inside a tool, or a team's own choice of the next speaker, is no part of the conversation.
         self._aside = enclosing_call() is not None or directly_in(teams) is not None
 
     @classmethod
     async def begin(cls, service: Any, *args: Any, **kwargs: Any) -> "_Request | None":
-        session = current_session()
-        if session is None or model_call_is_reported():
-            return None
-        request = contained(cls)(session, service, *args, **kwargs)
+        request = cls._unless_reported(service, *args, **kwargs)
         if request is None:
             return None
         request._report_unseen_results()
-        await off_the_loop_if_due(session.run, request._compact)
+        await off_the_loop_if_due(request._session.run, request._compact)
         try:
             return request._admit()
         except BreakerTripped as trip:
             trip.partial = list(request._history.messages)
             raise
 
+    @classmethod
+    @contained
+    def _unless_reported(cls, *args: Any, **kwargs: Any) -> "_Request | None":
+        session = current_session()
+        return None if session is None or model_call_is_reported() else cls(session, *args, **kwargs)
+
     @property
     def arguments(self) -> tuple[Any, ...]:
         """The caller's history and settings, or changed copies."""
-        history, settings, messages = self._history, self._settings, self._messages
+        history, settings, messages = self._history, self._settings, self._request.items
         if self.call.steering:
             messages = [*messages, _user_message(self.call.steering)]
         if messages is not history.messages:
@@ -133,14 +136,14 @@ class _Request:
         self.call.finish(text=None if self._aside else text, **tokens)
         calls = [call for call in calls if call.id]  # a streamed call has its id in its first piece only
         awaited(self._session).update(dict.fromkeys(call.id for call in calls))
-        if not self._aside and (keys := keys_in(self._history.messages, Message("assistant", text, calls))):
-            links.add(keys, Link(self._session.run))
+        if not self._aside:
+            links.add(self._request.keys_with(Message("assistant", text, calls)), Link(self._session.run))
 
     @contained
     def _report_unseen_results(self) -> None:
         """Calls with wrong arguments or names reach no filter, nor do those that the program runs itself."""
         unseen = awaited(self._session)
-        items = [item for message in self._messages for item in message.items] if unseen else []
+        items = [item for message in self._request.items for item in message.items] if unseen else []
         calls = {item.id: item for item in items if item.content_type == "function_call"}
         for item in items:
             if item.content_type == "function_result" and item.id in calls and unseen.pop(item.id, False) is None:
@@ -151,15 +154,16 @@ class _Request:
     @contained
     def _compact(self) -> None:
         if not self._aside and self._session.run.hooks.summarise is not None:
-            task = next((index for index, message in enumerate(self._messages) if message.role == "user"), 0)
-            self._messages = self._session.compact(self._messages, _user_message, keep=task + 1)
+            messages = self._request.items
+            task = next((index for index, message in enumerate(messages) if message.role == "user"), 0)
+            self._request.items = self._session.compact(messages, _user_message, keep=task + 1)
 
     @contained
     def _admit(self) -> "_Request":
         self.call = self._session.begin_model(
             getattr(self._settings, "ai_model_id", None) or self._service.ai_model_id,
             steerable=not self._aside,
-            input_chars=sum(len(str(item)) for message in self._messages for item in message.items if _is_text(item)),
+            input_chars=self._request.chars(),
         )
         return self
 
@@ -168,10 +172,6 @@ def awaited(session: Session) -> dict[str, None]:
     """The ids of tool calls that the model asked for and nobody has reported."""
     waiting: dict[str, None] = session.run.notes.setdefault("semantic kernel calls", {})
     return waiting
-
-
-def _is_text(item: Any) -> bool:
-    return item.content_type in ("text", "function_call", "function_result")
 
 
 def _user_message(text: str) -> Any:
