@@ -29,6 +29,14 @@ def test_it_guards_the_real_ai_sdk(package, server, ai_package):
     assert "fail 0" in run([require("node"), "--test", "--test-reporter=spec", *files], package, environment)
 
 
+def test_an_edge_runtime_needs_only_fetch(package, server):
+    spy = "const real = fetch; globalThis.fetch = (url, ...rest) => (console.log(url), real(url, ...rest));"
+    node = [require("node"), "--conditions=workerd", f"--import=data:text/javascript,{spy}"]
+    said = run([*node, "examples/research.mjs"], package, server.agent_environment)
+    assert f"{server.url}/v1/steps" in said and "RunGuard stopped research" in said
+    assert [path.name for path in package.glob("dist/*.js") if '"node:' in path.read_text()] == ["request.node.js"]
+
+
 def test_the_tarball_installs_alone_and_guards_the_example(package, server, tmp_path):
     (tmp_path / "package.json").write_text("{}")
     run([require("npm"), "install", "--offline", "--no-audit", next(package.glob("*.tgz"))], tmp_path)

@@ -1,5 +1,6 @@
 /** HTTP to the server. After a failure no guard in the process waits for it, until a growing pause has passed. */
 
+import { request } from "#request";
 import { ConfigError } from "./errors.js";
 import { PARENT_HEADER, type Settings } from "./options.js";
 import type { Answer } from "./protocol.js";
@@ -47,20 +48,17 @@ async function answerTo(settings: Settings, body: string): Promise<Answer | "ref
     "X-RunGuard-Key": settings.apiKey,
     ...(settings.parent && { [PARENT_HEADER]: settings.parent }),
   };
-  // A redirect would carry the key to another host.
-  const request: RequestInit = { method: "POST", headers, body, signal, redirect: "manual" };
-  const send = () => (settings.fetch ?? fetch)(`${settings.url}/v1/steps`, request);
+  const send = () => request(`${settings.url}/v1/steps`, { headers, body, signal }, settings.fetch);
   // A kept-alive connection may have closed meanwhile. The request's id makes a second try safe.
-  const response = await send().catch((error) => (signal.aborted ? Promise.reject(error) : send()));
-  const text = await response.text();
-  if (response.status === 400 || response.status === 413) {
+  const { status, text } = await send().catch((error) => (signal.aborted ? Promise.reject(error) : send()));
+  if (status === 400 || status === 413) {
     const { field, detail } = parsed(text);
     if (typeof field === "string") throw new ConfigError("config", `the server says: ${detail}`);
-    warnOnce(`The server refused a report with status ${response.status}: ${text.slice(0, 200)}`);
+    warnOnce(`The server refused a report with status ${status}: ${text.slice(0, 200)}`);
     return "refused";
   }
-  if (response.status === 401 || response.status === 403) throw new Error("it refused the agent key");
-  if (!response.ok) throw new Error(`it answered ${response.status}`);
+  if (status === 401 || status === 403) throw new Error("it refused the agent key");
+  if (status !== 200) throw new Error(`it answered ${status}`);
   const answer = parsed(text);
   if (!("trip" in answer)) throw new Error("it does not answer as RunGuard does");
   return answer as unknown as Answer;

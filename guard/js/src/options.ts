@@ -27,6 +27,7 @@ export interface GuardOptions {
   offlineMaxSteps?: number | undefined;
   /** Stop the run when the server cannot be reached. */
   failClosed?: boolean | undefined;
+  /** For the requests to the server. By default Node uses its own HTTP client, and other runtimes the global one. */
   fetch?: typeof fetch | undefined;
 }
 

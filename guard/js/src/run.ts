@@ -1,14 +1,15 @@
-/** The hooks for one agent in one session. Each step costs two requests: one before the model, one after the tools. */
+/** The hooks for one agent in one session. */
 
 import type { Message, Model, StepChanges, StepOptions, StepResult } from "./ai.js";
 import { Compaction } from "./compaction.js";
 import type { BreakerTripped } from "./errors.js";
+import { HeldSteps } from "./held.js";
 import { charsIn, openingSteps, userMessage } from "./messages.js";
 import { watched } from "./model.js";
 import { DEPTH_HEADER, type GuardOptions, PARENT_HEADER, settingsOf } from "./options.js";
 import type { Step } from "./protocol.js";
 import { Session } from "./session.js";
-import { modelStep, outcomesIn, replyStep, toolStep } from "./steps.js";
+import { callsIn, modelStep, outcomesIn, replyStep, toolStep } from "./steps.js";
 import { clipped } from "./text.js";
 import { NO_GATE, secondsSince, wrapTool } from "./tools.js";
 import { warnOnce } from "./warn.js";
@@ -29,6 +30,7 @@ export class Run {
   readonly #who: { agent: string; depth: number };
   readonly #outermost: boolean;
   readonly #compaction = new Compaction();
+  readonly #held = new HeldSteps((step) => this.onStepFinish(step));
   /** Model calls that were let through and are not reported yet, oldest first. */
   readonly #calls: { startedAt: number; input_chars: number }[] = [];
   #finishHooked = false;
@@ -57,7 +59,8 @@ export class Run {
    * Wraps the tools and adds the hooks, keeping your own. Give it `generateText`, `streamText` or an agent's class,
    * and use the result in its place; or give it the settings for one of them.
    */
-  readonly wire = <T extends object>(target: T): T => wired(this, target);
+  readonly wire = <T extends object>(target: T): T =>
+    wired({ run: this, hold: (step) => this.#hold(step), release: () => this.#held.report() }, target);
 
   /** Asks whether the model may be called, and adds any steering. Throws `BreakerTripped` when it may not. */
   readonly prepareStep = async <M extends Model, T extends Message>(
@@ -65,7 +68,8 @@ export class Run {
   ): Promise<StepChanges<M, T>> => {
     const session = this.#session;
     session.gated = true;
-    const steps = options.stepNumber === 0 ? this.#opening(options.messages) : this.#unreported(options.steps);
+    const steps = this.#held.take().flatMap((step) => this.#account(step).steps);
+    steps.push(...(options.stepNumber === 0 ? this.#opening(options.messages) : this.#unreported(options.steps)));
     let messages = this.#compaction.applied(options.messages);
     const call = { ...modelStep(options.model), ...this.#who, input_chars: charsIn(messages) };
     const answer = await session.ask({
@@ -94,13 +98,14 @@ export class Run {
   readonly onStepFinish = async (step: StepResult): Promise<void> => {
     if (!this.#session.gated) warnOnce(NO_GATE);
     this.#finishHooked = true;
-    const closed = this.#outermost && !step.content.some((part) => part.type === "tool-call");
+    const closed = this.#outermost && !callsIn(step).length;
     const answer = await this.#session.ask({ ...this.#account(step), closed });
     this.#modelMayRun = answer.model_may_run ?? !answer.trip;
   };
 
   /** A stop condition that ends a stopped run quietly, where `prepareStep` would throw. Check `run.trip` after. */
   readonly stopWhen = async (): Promise<boolean> => {
+    await this.#held.report();
     if (this.#modelMayRun) return false;
     // The attempt is what turns a spent cap into a trip.
     if (!this.trip) await this.#session.ask({ next: [{ type: "model", ...this.#who }] });
@@ -128,6 +133,19 @@ export class Run {
   /** For a request to another service, so that its agent counts as one level deeper than this one. */
   headers(): Record<string, string> {
     return { [DEPTH_HEADER]: String(this.#who.depth + 1), [PARENT_HEADER]: encodeURIComponent(this.sessionId) };
+  }
+
+  /** Where only a stop condition can end the loop now, the step's report waits for the next model call's request. */
+  async #hold(step: StepResult): Promise<void> {
+    const answered = new Set(outcomesIn(step).map((outcome) => outcome.toolCallId));
+    const ran = ({ toolCallId = "" }) => {
+      const use = this.#session.toolUses.get(toolCallId);
+      return answered.has(toolCallId) && use && !use.refused && !use.abortSignal?.aborted;
+    };
+    const calls = callsIn(step);
+    if (!calls.length || !calls.every(ran)) return this.onStepFinish(step);
+    this.#finishHooked = true;
+    this.#held.add(step);
   }
 
   #opening(messages: readonly Message[]): Step[] {

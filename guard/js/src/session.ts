@@ -10,6 +10,8 @@ export interface ToolUse {
   startedAt: number;
   duration?: number;
   refused?: boolean;
+  /** The run's own, which the AI SDK tells only its tools. */
+  abortSignal?: AbortSignal;
   /** Its `execute` is on the stack. */
   entered?: boolean;
   /** It only started a sub-agent, whose job and answer are steps already. */

@@ -23,6 +23,10 @@ export function replyStep({ model, response, usage, text, finishReason }: StepRe
   };
 }
 
+export function callsIn(step: StepResult): Part[] {
+  return step.content.filter((part) => part.type === "tool-call");
+}
+
 /** The content also has the calls that reach no wrapper: those with invalid input, and the provider's own tools. */
 export function outcomesIn(step: StepResult): Part[] {
   return step.content.filter((part) => part.type === "tool-result" || part.type === "tool-error");

@@ -8,7 +8,8 @@ export const NO_GATE =
   "This run cannot be steered or stopped: the AI SDK swallows errors from tools and from onStepFinish. " +
   "Pass `prepareStep: run.prepareStep`, or use `run.wire(...)`.";
 
-type Execute = (input: unknown, options?: { toolCallId?: string; messages?: readonly Message[] }) => unknown;
+type CallOptions = { toolCallId?: string; messages?: readonly Message[]; abortSignal?: AbortSignal };
+type Execute = (input: unknown, options?: CallOptions) => unknown;
 
 const unwrapped = new WeakMap<Execute, Execute>();
 
@@ -23,7 +24,11 @@ export function wrapTool<T extends object>(session: Session, tool: T, name?: str
   const execute: Execute = (input, options) => {
     // A call that a person approved runs before the first `prepareStep`.
     if (!session.gated && options?.messages?.at(-1)?.role !== "tool") warnOnce(NO_GATE);
-    const use: ToolUse = { startedAt: performance.now(), refused: !session.takeToolCall() };
+    const use: ToolUse = {
+      startedAt: performance.now(),
+      refused: !session.takeToolCall(),
+      abortSignal: options?.abortSignal,
+    };
     session.toolUses.set(options?.toolCallId ?? "", use);
     if (use.refused) throw session.trip ?? new Error("RunGuard refused this call: the session has reached a limit.");
     const cut = (result: unknown) => truncated(result, session.resultChars(name));

@@ -5,9 +5,9 @@ import { ai, finding, guarded, looping, nothing, settings, storedSessions, tripO
 
 beforeEach((t) => t.mock.method(console, "warn", () => {}));
 
-/** A server that takes requests and never answers. */
-async function silent(t) {
-  const server = createServer(() => {});
+/** A server that takes requests and never answers them properly. */
+async function silent(t, respond = () => {}) {
+  const server = createServer(respond);
   await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
   t.after(() => server.close().closeAllConnections());
   return { url: `http://127.0.0.1:${server.address().port}`, timeoutMs: 100 };
@@ -40,6 +40,22 @@ test("failing closed calls no model", async (t) => {
     guarded({ ...(await silent(t)), failClosed: true }).wire(ai.generateText)(settings(model, nothing)),
   );
   assert.deepEqual([trip.field, requests.length], ["failClosed", 0]);
+});
+
+test("a redirect is not followed, and an answer that stalls is given up", async (t) => {
+  for (const client of [{}, { fetch }]) {
+    const paths = [];
+    const redirecting = await silent(t, (request, response) => {
+      paths.push(request.url);
+      response.writeHead(307, { Location: "/elsewhere" }).end();
+    });
+    const stalling = await silent(t, (_, response) => response.write("{"));
+    for (const server of [{ ...redirecting, timeoutMs: 60_000 }, stalling]) {
+      const run = guarded({ ...server, ...client });
+      assert.equal((await run.wire(ai.generateText)(settings(working(2).model, finding))).text, "Done.");
+    }
+    assert.deepEqual(paths, ["/v1/steps"]);
+  }
 });
 
 test("a wrong key is named, and the run goes on", async () => {

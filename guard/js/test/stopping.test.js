@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   ai,
   api,
@@ -21,6 +22,9 @@ async function streamed(result) {
   for await (const part of result.fullStream) if (part.type === "error") throw part.error;
   return { text: await result.text };
 }
+
+/** So that a report which nobody waits for is still on its way when the test looks. */
+const slowly = (...request) => sleep(30).then(() => fetch(...request));
 
 const ways = {
   "the hooks by hand": (run, { tools, ...rest }) =>
@@ -67,6 +71,12 @@ for (const [way, call] of Object.entries(ways)) {
     assert.ok(Math.abs(session.cost_usd - (3 * (600 * 2.5 + 400 * 1.25 + 20 * 10)) / 1e6) < 1e-9);
   });
 
+  test(`${way}: a run that its stop condition ends is stored before it returns`, async () => {
+    const run = guarded({ fetch: slowly });
+    await call(run, settings(working(9).model, finding, { stopWhen: ai.stepCountIs(3) }));
+    assert.equal((await storedSessions(run))[0].tool_calls, 3);
+  });
+
   test(`${way}: a stopped run can end with one closing answer`, async () => {
     const run = guarded({ config: { onStop: "answer", maxTurns: 2 } });
     const { model, requests } = working(40);
@@ -95,6 +105,39 @@ test("a run that ends exactly at its cap is not a trip", async () => {
   assert.deepEqual(await storedStops(run), []);
 });
 
+test("a step costs one request", async () => {
+  for (const way of ["generateText", "streamText", "an agent"]) {
+    let asked = 0;
+    const run = guarded({ fetch: (...request) => ++asked && fetch(...request) });
+    await ways[way](run, settings(working(6).model, finding));
+    assert.equal(asked, 6 + 1, way);
+  }
+});
+
+test("the last step is stored however the run ends", async () => {
+  const fail = () => assert.fail("the caller's own");
+  const aborting = new AbortController();
+  for (const ending of [
+    { stopWhen: undefined },
+    { stopWhen: fail },
+    { prepareStep: ({ stepNumber }) => (stepNumber ? fail() : undefined) },
+    { abortSignal: aborting.signal, tools: { search: toolOf(async () => aborting.abort()) } },
+  ]) {
+    const run = guarded({ fetch: slowly });
+    await Promise.allSettled([run.wire(ai.generateText)(settings(working(9).model, finding, ending))]);
+    assert.equal((await storedSessions(run))[0].tool_calls, 1, Object.keys(ending)[0]);
+  }
+});
+
+test("a step's report does not wait for the caller's slow hook", { timeout: 60_000 }, async () => {
+  const run = guarded();
+  const onStepFinish = async () => {
+    while (!(await storedSessions(run))[0].tool_calls) await sleep(20);
+  };
+  await run.wire(ai.generateText)(settings(working(3).model, finding, { onStepFinish }));
+  assert.equal((await storedSessions(run))[0].steps, 6);
+});
+
 test("parallel calls cost no requests, and cannot slip under a cap", async () => {
   let [asked, ran] = [0, 0];
   const run = guarded({ config: { maxToolCalls: 12 }, fetch: (...request) => ++asked && fetch(...request) });
@@ -104,7 +147,7 @@ test("parallel calls cost no requests, and cannot slip under a cap", async () =>
   const trip = await tripOf(
     run.wire(ai.generateText)(settings(model, { search: toolOf(async () => ++ran && fresh()) })),
   );
-  assert.deepEqual([trip.reason, ran, requests.length, asked], ["step_limit", 12, 3, 2 * 3 + 1]);
+  assert.deepEqual([trip.reason, ran, requests.length, asked], ["step_limit", 12, 3, 1 + 3 + 1]);
   assert.deepEqual(await storedStops(run), ["step_limit"]);
 });
 
