@@ -24,7 +24,8 @@ function template() {
       paper_bgcolor: "rgba(0,0,0,0)",
       plot_bgcolor: "rgba(0,0,0,0)",
       colorway: [1, 2, 3, 4, 5, 6].map((n) => colour(`var(--series-${n})`)),
-      margin: { l: 8, r: 8, t: 8, b: 8 },
+      // Room for the usual labels: where they need more, plotly draws the chart a second time.
+      margin: { l: 46, r: 8, t: 8, b: 24 },
       showlegend: false,
       hovermode: "closest",
       hoverlabel: { bgcolor: colour("var(--surface)"), bordercolor: colour("var(--line-strong)"), font: { family, size: 12, color: colour("var(--text)") } },
@@ -56,4 +57,9 @@ function drawAll(root) {
 }
 
 for (const type of ["themechange", "refreshed", "htmx:afterSettle"]) document.addEventListener(type, ({ target }) => drawAll(target));
-drawAll(document);
+
+// At first one at a time, so that each is shown without waiting for the rest.
+for (const chart of document.querySelectorAll(".chart")) {
+  if (chart.isConnected) await draw(chart);
+  await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
+}
