@@ -2,6 +2,7 @@
 
 import _thread
 import gc
+import weakref
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -16,6 +17,14 @@ def settle(end: Callable[[], object]) -> None:
             _thread.start_new_thread(end, ())
     else:
         end()
+
+
+def keep_for(dropped: object, run: object) -> Callable[[], object]:
+    """Keep the run whole for a finalizer, until the result is called.
+
+    The cycle collector clears the weak references to all that it finds before it runs any, and a run needs its own.
+    """
+    return weakref.finalize(dropped, id, run)
 
 
 def _note_phase(phase: str, info: object) -> None:

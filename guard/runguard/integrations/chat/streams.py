@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from runguard.integrations.chat.replies import StreamedReply
-from runguard.integrations.finalizers import settle
+from runguard.integrations.finalizers import keep_for, settle
 from runguard.messages.content import field
 from runguard.sdk.errors import contained, report_fault
 
@@ -15,6 +15,7 @@ class _Watched:
     def __init__(self, chunks: Any, reply: StreamedReply, exchange: "Exchange", hide_usage: bool) -> None:
         self._reply, self._exchange, self._hide_usage = reply, exchange, hide_usage
         self._reading = self._begun = False
+        self._release = keep_for(self, exchange.call.session.run)
         self._chunks: Any = aiter(chunks) if hasattr(self, "__anext__") else iter(chunks)
 
     def abandon(self) -> None:
@@ -36,6 +37,7 @@ class _Watched:
 
     def _end(self, error: BaseException | None) -> None:
         self._reading = False
+        self._release()
         if self._exchange.call.finished:
             return
         if isinstance(error, StopIteration | StopAsyncIteration):
