@@ -9,6 +9,7 @@ import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, ModelRetryMiddleware, ToolRetryMiddleware
 from langchain_core.caches import InMemoryCache
+from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import HumanMessage, ToolMessage
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.tools import InjectedToolCallId, tool
@@ -319,3 +320,41 @@ def test_a_tool_that_waits_for_approval_counts_once(model, journal, form):
 
     assert state["messages"][-1].text == "It comes tomorrow."
     assert journal.kinds() == HEALTHY_STEPS
+
+
+async def reply_from_events(chat, messages, is_async):
+    if is_async:
+        return await (await chat.astream_events(messages, version="v3")).output
+    return chat.stream_events(messages, version="v3").output
+
+
+@pytest.mark.parametrize("is_async", [False, True], ids=["sync", "async"])
+async def test_a_loop_on_a_models_own_events_is_steered_and_stopped(model, journal, is_async):
+    runguard.install("support")
+    script, chat = model.script("Well?", LOOP), chat_model(model.url).bind_tools([SEARCH])
+    messages = [HumanMessage("Well?")]
+    with pytest.raises(runguard.BreakerTripped, match="tool_spiral") as stop:
+        while (reply := await reply_from_events(chat, messages, is_async)).tool_calls:
+            messages += [reply, *map(SEARCH.invoke, reply.tool_calls)]
+    assert stop.value.partial == messages
+    assert (script.steered(), len(script.requests), len(journal.sessions)) == ([STEERED_CALL], LAST_CALL, 1)
+    assert [(step.input_tokens, step.output_tokens) for step in journal.steps("model")] == [(100, 20)] * LAST_CALL
+    assert len(journal.steps("tool")) == LAST_CALL
+
+
+@pytest.mark.parametrize("is_async", [False, True], ids=["sync", "async"])
+async def test_the_events_of_a_model_with_a_client_of_its_own_are_seen(journal, is_async):
+    runguard.install("support")
+    reply = await reply_from_events(GenericFakeChatModel(messages=iter(["On its way."])), "Well?", is_async)
+    assert (reply.text, journal.kinds()) == ("On its way.", ["user", "model"])
+
+
+def test_events_that_are_left_are_charged_an_estimate(journal):
+    runguard.install("support")
+    text = iter(GenericFakeChatModel(messages=iter(["word " * 100])).stream_events("Well?", version="v3").text)
+    for _ in range(40):
+        next(text)
+    del text
+    gc.collect()
+    eventually(lambda: journal.steps("model"))
+    assert 20 <= journal.steps("model")[0].output_tokens <= 30

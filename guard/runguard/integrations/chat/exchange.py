@@ -7,6 +7,7 @@ from typing import Any
 from runguard.engine.steps import Step
 from runguard.integrations.chat.dialects import Body, Dialect
 from runguard.integrations.chat.links import Keys, Link, Voice, links
+from runguard.integrations.chat.replies import StreamedReply
 from runguard.integrations.chat.request import Request
 from runguard.integrations.chat.streams import AsyncWatchedStream, WatchedStream
 from runguard.messages import Message, latest_steps
@@ -99,12 +100,16 @@ class Exchange:
         self.call.fail(error)
         self._close(answered=False)
 
-    def watch(self, chunks: Iterable[Any], hide_usage: bool = False) -> WatchedStream:
+    def watch(
+        self, chunks: Iterable[Any], hide_usage: bool = False, reply: StreamedReply | None = None
+    ) -> WatchedStream:
         """The same chunks. `hide_usage` drops the one with only usage, which the caller did not ask for."""
-        return WatchedStream(chunks, self._request.dialect.streamed_reply(), self, hide_usage)
+        return WatchedStream(chunks, reply or self._request.dialect.streamed_reply(), self, hide_usage)
 
-    def awatch(self, chunks: AsyncIterable[Any], hide_usage: bool = False) -> AsyncWatchedStream:
-        return AsyncWatchedStream(chunks, self._request.dialect.streamed_reply(), self, hide_usage)
+    def awatch(
+        self, chunks: AsyncIterable[Any], hide_usage: bool = False, reply: StreamedReply | None = None
+    ) -> AsyncWatchedStream:
+        return AsyncWatchedStream(chunks, reply or self._request.dialect.streamed_reply(), self, hide_usage)
 
     def _give_up(self, error: BaseException) -> None:
         """Raises the error, unless it is a fault of ours."""

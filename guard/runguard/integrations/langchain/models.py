@@ -12,6 +12,7 @@ from runguard.integrations.langchain.dialect import LANGCHAIN, ModelCallRefused
 from runguard.integrations.patches import Patches
 from runguard.integrations.runs import recast
 from runguard.sdk.errors import BreakerTripped, contained
+from runguard.sdk.layers import model_call_is_reported
 
 PROVIDERS = {"google_genai": "google", "google_vertexai": "google", "amazon_bedrock": "aws", "mistralai": "mistral"}
 """LangChain's names, where the price list has others."""
@@ -44,13 +45,15 @@ def provider_in(tracing: dict[str, Any]) -> str | None:
 
 
 @contained
-def _request(model: Any, messages: list[Any], settings: dict[str, Any]) -> tuple[Body, str | None]:
+def _request(model: Any, messages: list[Any], settings: dict[str, Any]) -> tuple[Body, str | None] | None:
+    if model_call_is_reported():
+        return None
     tracing = model._get_ls_params(**settings) if isinstance(model, BaseChatModel) else {}
     name = tracing.get("ls_model_name") or type(model).__name__
     return {**settings, "model": name, "messages": messages}, provider_in(dict(tracing))
 
 
-def _changed(exchange: Exchange, kwargs: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+def changed(exchange: Exchange, kwargs: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
     return exchange.body["messages"], {name: value for name, value in kwargs.items() if name in exchange.body}
 
 
@@ -58,7 +61,7 @@ def _generate(generate: Any, model: Any, args: tuple[Any, ...], kwargs: dict[str
     exchange = begin(model, args[0], kwargs) if args else None
     if exchange is None:
         return generate(*args, **kwargs)
-    messages, kwargs = _changed(exchange, kwargs)
+    messages, kwargs = changed(exchange, kwargs)
     with exchange.sending():
         result = generate(messages, *args[1:], **kwargs)
     exchange.finish(_reply_in(result))
@@ -69,7 +72,7 @@ async def _agenerate(generate: Any, model: Any, args: tuple[Any, ...], kwargs: d
     exchange = await abegin(model, args[0], kwargs) if args else None
     if exchange is None:
         return await generate(*args, **kwargs)
-    messages, kwargs = _changed(exchange, kwargs)
+    messages, kwargs = changed(exchange, kwargs)
     with exchange.sending():
         result = await generate(messages, *args[1:], **kwargs)
     exchange.finish(_reply_in(result))
@@ -87,7 +90,7 @@ def _stream(stream: Any, model: Any, args: tuple[Any, ...], kwargs: dict[str, An
         if exchange is None:
             yield from stream(input, config, **settings)
             return
-        messages, settings = _changed(exchange, settings)
+        messages, settings = changed(exchange, settings)
         with closing(exchange.watch(stream(messages, config, **settings))) as chunks:
             yield from chunks
 
@@ -98,7 +101,7 @@ def _astream(stream: Any, model: Any, args: tuple[Any, ...], kwargs: dict[str, A
     async def guarded(input: Any, config: Any = None, **settings: Any) -> AsyncIterator[Any]:
         exchange = await abegin(model, model._convert_input(input).to_messages(), settings)
         if exchange is not None:
-            input, settings = _changed(exchange, settings)
+            input, settings = changed(exchange, settings)
         source = stream(input, config, **settings)
         async with aclosing(source if exchange is None else exchange.awatch(source)) as chunks:
             async for chunk in chunks:
