@@ -28,18 +28,40 @@ class Platform(grpc.GenericRpcHandler):
         self.server.start()
 
     def service(self, details):
-        types = self.version.DetectIntentRequest.deserialize, self.version.DetectIntentResponse.serialize
-        return grpc.unary_unary_rpc_method_handler(self.answer, *types)
+        method = details.method.rpartition("/")[2]
+        kind, answer, message = {
+            "DetectIntent": (grpc.unary_unary_rpc_method_handler, self.answer, "DetectIntent"),
+            "FulfillIntent": (grpc.unary_unary_rpc_method_handler, self.fulfill, "FulfillIntent"),
+            "ServerStreamingDetectIntent": (grpc.unary_stream_rpc_method_handler, self.stream, "DetectIntent"),
+            "StreamingDetectIntent": (grpc.stream_stream_rpc_method_handler, self.listen, "StreamingDetectIntent"),
+        }[method]
+        request, response = (getattr(self.version, message + part) for part in ("Request", "Response"))
+        return kind(answer, request.deserialize, response.serialize)
 
     def answer(self, request, context):
         self.requests.append(request)
         result = next(self.scripts[request.session.removeprefix(SESSIONS)], None)
         if result is None:
             context.abort(grpc.StatusCode.INVALID_ARGUMENT, "the script has ended")
-        response = self.version.DetectIntentResponse(query_result=result)
-        if request.response_view != FULL:
+        response = self.version.DetectIntentResponse(query_result=result, response_type="FINAL")
+        if getattr(request, "response_view", FULL) != FULL:
             response.query_result.trace_blocks.clear()
         return response
+
+    def fulfill(self, request, context):
+        return {"query_result": self.answer(request.match_intent_request, context).query_result}
+
+    def stream(self, request, context):
+        yield {"response_type": "PARTIAL", "query_result": {"response_messages": [{"text": {"text": ["One moment."]}}]}}
+        yield self.answer(request, context)
+
+    def listen(self, requests, context):
+        requests = list(requests)
+        if not requests:
+            context.abort(grpc.StatusCode.INVALID_ARGUMENT, "no session was named")
+        yield {"recognition_result": {"transcript": f"{len(requests)} pieces"}}
+        for response in self.stream(requests[0], context):
+            yield {"detect_intent_response": response}
 
     def script(self, conversation, turns):
         self.scripts[conversation] = iter(turns)
@@ -107,6 +129,99 @@ def test_a_loop_across_turns_is_refused_until_reset(platform, guard, journal):
     assert next(entry.args for entry in journal.entries("chat") if entry.args) == '{"order":1234}'
     reset(SESSIONS + "chat")
     assert converse(client, 3) == (None, 3)
+
+
+SPEECH = [saying(audio={"config": {"sample_rate_hertz": 16000}}), {"query_input": {"audio": {"audio": b"hello"}}}]
+OTHER_CALLS = {
+    "fulfill": lambda client: [client.fulfill_intent({"match_intent_request": saying()})],
+    "stream": lambda client: list(client.server_streaming_detect_intent(saying())),
+    "speak": lambda client: list(client.streaming_detect_intent(requests=iter(SPEECH))),
+}
+
+
+@pytest.mark.parametrize("call", OTHER_CALLS)
+def test_every_call_that_runs_a_turn_is_guarded(platform, guard, journal, call):
+    platform.script("chat", itertools.repeat(turn(LOOKUP)))
+    client, ask = guard(platform.client()), OTHER_CALLS[call]
+    answers = [ask(client) for _ in range(6)]
+    with pytest.raises(BreakerTripped, match="tool_spiral"):
+        ask(client)
+    assert (len(platform.requests), journal.kinds()[:4]) == (6, ["user", "model", "tool", "model"])
+    runguard.uninstall()
+    assert answers[0] == ask(platform.client())
+
+
+async def fulfill(client):
+    return [await client.fulfill_intent({"match_intent_request": saying()})]
+
+
+async def stream(client):
+    return [response async for response in await client.server_streaming_detect_intent(request=saying())]
+
+
+async def speak(client):
+    connected = asyncio.Event()
+
+    async def microphone():
+        await connected.wait()
+        for piece in SPEECH:
+            yield piece
+
+    responses = await client.streaming_detect_intent(microphone())
+    connected.set()
+    return [response async for response in responses]
+
+
+async def speak_from_a_list(client):
+    return [response async for response in await client.streaming_detect_intent(SPEECH)]
+
+
+async def write_and_read(client):
+    call, responses = await client.streaming_detect_intent(), []
+    for piece in SPEECH:
+        await call.write(piece)
+    await call.done_writing()
+    while (response := await call.read()) is not grpc.aio.EOF:
+        responses.append(response)
+    return responses
+
+
+@pytest.mark.parametrize("ask", [fulfill, stream, speak, speak_from_a_list, write_and_read])
+async def test_every_async_call_that_runs_a_turn_is_guarded(platform, guard, ask):
+    platform.script("chat", itertools.repeat(turn(LOOKUP)))
+    client = guard(platform.async_client())
+    answers = [await ask(client) for _ in range(6)]
+    with pytest.raises(BreakerTripped, match="tool_spiral"):
+        await ask(client)
+    assert len(platform.requests) == 6
+    runguard.uninstall()
+    assert answers[0] == await ask(platform.async_client())
+
+
+@pytest.mark.parametrize("cancels", [True, False], ids=["cancelled", "dropped"])
+def test_a_stream_that_is_left_is_charged(platform, journal, cancels):
+    platform.script("chat", [turn(LOOKUP)])
+    responses = guarded(platform.client()).server_streaming_detect_intent(saying())
+    next(responses)
+    if cancels:
+        responses.cancel()
+    else:
+        del responses
+    assert [(step.ok, step.cost_usd) for step in journal.steps("model")] == [(True, 0.02)]
+
+
+def test_a_streams_error_passes_through(platform, journal):
+    platform.script("chat", [])
+    with pytest.raises(InvalidArgument):
+        OTHER_CALLS["stream"](guarded(platform.client()))
+    assert [(step.ok, step.cost_usd) for step in journal.steps("model")] == [(False, 0)]
+
+
+@pytest.mark.parametrize("platform", [dialogflowcx_v3beta1], indirect=True)
+def test_an_exception_without_a_message_is_a_failure(platform, journal):
+    platform.script("chat", [turn(LOOKUP | {"status": {"exception": {}}}, LOOKUP)])
+    converse(guarded(platform.client()), 1)
+    assert [step.ok for step in journal.steps("tool")] == [False, True]
 
 
 def test_a_loop_within_one_turn_refuses_the_next(platform, guard):

@@ -1,4 +1,4 @@
-"""Vertex AI playbooks: `detect_intent` of Dialogflow CX, v3 and v3beta1.
+"""Vertex AI playbooks: the sessions of Dialogflow CX, v3 and v3beta1.
 
 The platform runs a whole turn before it answers. So turns are judged together, and a stop refuses the next one.
 """

@@ -22,7 +22,7 @@ class Trace:
 
     def read(self, result: Any) -> None:
         # Trace blocks and generative info describe the same turn, so only one is read.
-        blocks = [(_owner(block), block.actions) for block in result.trace_blocks if block.actions]
+        blocks = [(_owner(block), block.actions) for block in getattr(result, "trace_blocks", ()) if block.actions]
         if not blocks and hasattr(result, "generative_info"):
             blocks = [("", result.generative_info.action_tracing_info.actions)]
         for owner, actions in blocks:
@@ -131,8 +131,10 @@ def _owner(block: Any) -> str:
 
 
 def _name(named: Any) -> str:
-    return str(named.display_name or (named.playbook if hasattr(named, "playbook") else named.flow).rpartition("/")[2])
+    path = named.playbook if hasattr(named, "playbook") else named.flow
+    return str(getattr(named, "display_name", "") or path.rpartition("/")[2])
 
 
 def _failure(action: Any) -> str:
-    return str(action.status.exception.error_message) if hasattr(action, "status") else ""
+    has_failed = hasattr(action, "status") and action.status.HasField("exception")
+    return str(action.status.exception.error_message or "The action failed.") if has_failed else ""
