@@ -22,7 +22,7 @@ SESSIONS_SAMPLED, RARE_SHARE = 500, 0.02
 FEW_DOCUMENTS = 8000
 """Looking for a word among this many is quicker than gathering all that hold a common one."""
 CHUNKS_PER_PASS = 500
-BYTES_PER_PASS = 250_000
+BYTES_PER_PASS = 150_000
 
 
 class Dialect(NamedTuple):

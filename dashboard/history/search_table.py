@@ -5,7 +5,9 @@ from typing import Any
 CREATE = {
     "sqlite": [
         "CREATE VIRTUAL TABLE history_search USING fts5"
-        "(words, content='', detail=none, columnsize=0, tokenize=\"ascii tokenchars '_'\")"
+        "(words, content='', detail=none, columnsize=0, tokenize=\"ascii tokenchars '_'\")",
+        # Merging 16 segments at a time, rather than 4, halves how often a word is rewritten.
+        "INSERT INTO history_search (history_search, rank) VALUES ('automerge', 16), ('crisismerge', 64)",
     ],
     "postgresql": [
         "CREATE TABLE history_search (key bigint PRIMARY KEY, words tsvector NOT NULL)",

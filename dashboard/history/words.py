@@ -13,7 +13,7 @@ LONGEST = 40
 
 _JOINERS = "_-="
 _SEPARATORS = bytes(byte for byte in range(128) if chr(byte) not in string.ascii_letters + string.digits + _JOINERS)
-_SPACED = bytes.maketrans(_SEPARATORS + b"-=", b" " * len(_SEPARATORS) + b"__")
+_SPACED = bytes.maketrans(_SEPARATORS + b"-=", b" " * len(_SEPARATORS) + b"__").lower()
 _AS_WORDS = bytes(byte if chr(byte) == " " else ord("w") for byte in range(256))
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
 _UNSPACED = (
@@ -36,28 +36,32 @@ def words_in(text: str) -> str:
     words -= compound
     for piece in compound:
         for parts in _runs(piece):
-            words.update(map(str.encode, parts + _pairs(parts)))
+            words.update(parts, _pairs(parts))
     return b" ".join(words).decode()
 
 
 def words_asked(query: str) -> list[str]:
     """A text matches if it has them all."""
     runs = [parts for piece in _spaced(query).split() for parts in _runs(piece)]
-    return sorted({word for parts in runs for word in _pairs(parts) or parts})
+    return sorted({word.decode() for parts in runs for word in _pairs(parts) or parts})
 
 
 def _spaced(text: str) -> bytes:
+    """In pieces, and with its ASCII letters in lower case."""
     if "\\" in text:  # tools often answer in JSON, where a line break or any other script is an escape
         text = _JSON_ESCAPE.sub(lambda match: chr(int(match[1], 16)) if match[1] else " ", text)
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text)
-    return text.casefold().encode(errors="replace").translate(_SPACED)
+    return text.encode(errors="replace").translate(_SPACED)
 
 
-def _runs(piece: bytes) -> list[list[str]]:
-    runs = [("", piece.decode())] if piece.isascii() else _RUN.findall(piece.decode())
-    return [list(unspaced) or [part[:LONGEST] for part in spaced.split("_") if part] for unspaced, spaced in runs]
+def _runs(piece: bytes) -> list[list[bytes]]:
+    if piece.isascii():
+        return [[part[:LONGEST] for part in piece.split(b"_") if part]]
+    folded = unicodedata.normalize("NFKC", piece.decode()).casefold().encode().translate(_SPACED).decode()
+    return [
+        [part[:LONGEST].encode() for part in unspaced or spaced.split("_") if part]
+        for unspaced, spaced in _RUN.findall(folded)
+    ]
 
 
-def _pairs(parts: list[str]) -> list[str]:
-    return [f"{left}_{right}" for left, right in pairwise(parts)]
+def _pairs(parts: list[bytes]) -> list[bytes]:
+    return list(map(b"_".join, pairwise(parts)))

@@ -58,7 +58,7 @@ class TracedSession(models.Model):
     session = models.OneToOneField(Session, models.CASCADE, primary_key=True, related_name="traced")
     expires = models.FloatField(db_index=True)
     marks = models.BinaryField(help_text="A `traces.judging.mark` for each step of its kept spans, in order.")
-    state = models.BinaryField(help_text="The engine's, where more spans are likely.")
+    state = models.BinaryField(help_text="The engine's, sealed, where more spans are likely.")
 
     def __str__(self) -> str:
         return f"traces of session {self.pk}"

@@ -18,7 +18,7 @@ from dashboard.remote import states
 from dashboard.remote.bodies import Caller
 from dashboard.remote.memory import Memory
 from dashboard.remote.models import CallMemory
-from dashboard.remote.sealing import seal, unseal
+from dashboard.sealing import seal, unseal
 from runguard.config.layers import Layers, understood
 from runguard.engine.events import Attempt
 from runguard.engine.steps import Step
@@ -50,7 +50,7 @@ class Visit:
         self.session = stored[0] if stored else None
         dumped, sealed, order = fetch(LOAD, [self.session.pk] * 3)[0] if self.session else (None, None, None)
         state = (dumped and states.load(bytes(dumped))) or SessionState(started=self.now)
-        self.memory = unseal(sealed, Memory)
+        self.memory = unseal(sealed, Memory) or Memory()
 
         ruling = without_orders([agent])[agent.pk]
         self._spent_today = ruling.spend.usd if ruling.spend else 0.0

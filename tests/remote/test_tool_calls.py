@@ -9,7 +9,7 @@ from dashboard.history.journal import recorded
 from dashboard.history.models import Session, Trip
 from dashboard.remote import states
 from dashboard.remote.models import CallMemory
-from dashboard.remote.sealing import unseal
+from dashboard.sealing import unseal
 from runguard.engine.backtest import rejudge
 from tests.remote.conftest import Remote, stored_steps
 

@@ -65,7 +65,7 @@ class Migration(migrations.Migration):
                     "marks",
                     models.BinaryField(help_text="A `traces.judging.mark` for each step of its kept spans, in order."),
                 ),
-                ("state", models.BinaryField(help_text="The engine's, where more spans are likely.")),
+                ("state", models.BinaryField(help_text="The engine's, sealed, where more spans are likely.")),
             ],
         ),
         migrations.CreateModel(

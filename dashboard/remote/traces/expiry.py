@@ -6,10 +6,10 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from dashboard.database import update_each, writing
+from dashboard.database import insert_each, update_each, writing
 from dashboard.history.models import Session
 from dashboard.remote.models import JudgedTrace, TracedSession
-from dashboard.remote.sealing import unseal
+from dashboard.remote.traces.filing import spans_in
 from dashboard.remote.traces.lease import LeaseLost, leased
 from runguard.otlp.span import Span
 
@@ -31,7 +31,7 @@ def forget_sessions(sessions: QuerySet[Session], **_: Any) -> None:
     kept = JudgedTrace.objects.filter(project__in={key[0] for key in doomed}, session_id__in={key[2] for key in doomed})
     rows = [row for row in kept.exclude(spans=b"") if (row.project_id, row.agent, row.session_id) in doomed]
     for row in rows:
-        retire(row, unseal(row.spans, list[Span]), time.time())
+        retire(row, spans_in(row.spans), time.time())
     update_each(rows, ("retired", "spans", "expires"))
 
 
@@ -43,12 +43,12 @@ def forget_expired(now: float) -> None:
             # A session's rows expire at one instant and must go together, or it would be judged anew from a part.
             while (instant := own.order_by("expires").values_list("expires", flat=True).first()) is not None:
                 rows = list(own.filter(expires__lte=instant + AT_ONCE_S))
-                spent = [row.pk for row in rows if not row.spans]
-                last = max(row.expires for row in rows)
-                for row in rows:
-                    retire(row, unseal(row.spans, list[Span]), now)
+                last, keeping_ids = max(row.expires for row in rows), [row for row in rows if row.spans]
+                for row in keeping_ids:
+                    retire(row, spans_in(row.spans), now)
                 with writing():
                     renew()
                     TracedSession.objects.filter(session__project=project, expires__lte=last).delete()
-                    update_each(rows, ("retired", "spans", "expires"))
-                    JudgedTrace.objects.filter(pk__in=spent).delete()
+                    # Shrunk in place, each row would keep a page of SQLite's to itself.
+                    JudgedTrace.objects.filter(pk__in=[row.pk for row in rows]).delete()
+                    insert_each(keeping_ids)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from dashboard.accounts.models import Project
 from dashboard.history.agents import OTHER_AGENTS, TooManyAgents, room_for_agents
 from dashboard.remote.models import JudgedTrace
-from dashboard.remote.sealing import seal, unseal
+from dashboard.sealing import seal, unseal
 from runguard.otlp.span import Span
 from runguard.otlp.trace import Trace
 
@@ -16,6 +16,10 @@ logger = logging.getLogger(__name__)
 
 Key = tuple[str, str]
 """An agent's name and a session id."""
+
+
+def spans_in(sealed: bytes | memoryview) -> list[Span]:
+    return unseal(sealed, list[Span]) or []
 
 
 class Filed(NamedTuple):
@@ -47,9 +51,9 @@ class Filing:
         grown = []
         for id, parts in arrived.items():
             row = rows.get(id) or JudgedTrace(project_id=self.project.pk, trace=id, expires=0)
-            kept = unseal(row.spans, list[Span])
+            kept = spans_in(row.spans)
             seen = {span.id for span in kept}.union(bytes(row.retired).hex(" ", 8).split())
-            new = [span for sealed in parts for span in unseal(sealed, list[Span]) if span.id not in seen]
+            new = [span for sealed in parts for span in spans_in(sealed) if span.id not in seen]
             if not new:
                 continue
             trace = Trace(kept + new)
@@ -76,5 +80,5 @@ class Filing:
         others = JudgedTrace.objects.filter(project=self.project, session_id__in={id for _, id in self.sessions})
         for row in others.exclude(spans=b""):
             key = row.agent, row.session_id
-            if row.trace not in grown and key in self.sessions and (spans := unseal(row.spans, list[Span])):
+            if row.trace not in grown and key in self.sessions and (spans := spans_in(row.spans)):
                 self.sessions[key].append(Filed(row, Trace(spans)))

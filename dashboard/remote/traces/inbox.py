@@ -10,9 +10,9 @@ from itertools import islice
 from dashboard.accounts.models import Project
 from dashboard.database import fetch
 from dashboard.remote.models import Arrival
-from dashboard.remote.sealing import seal
 from dashboard.remote.traces.lease import LeaseLost, leased
 from dashboard.remote.traces.round import Round
+from dashboard.sealing import seal
 from runguard.otlp.span import Span
 
 logger = logging.getLogger(__name__)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from dashboard.history.models import Session
 from dashboard.remote.models import TracedSession
+from dashboard.sealing import unseal
 from runguard.config import Layers, Policy
 from runguard.journal import Entry
 from runguard.otlp.timeline import Moment
@@ -41,7 +42,7 @@ def judge(
     known = {own[:HALF] for own in old}
 
     entries: list[Entry] = []
-    state = (traced and traced.state and SessionState.load(traced.state)) or SessionState(started=start)
+    state = (traced and unseal(traced.state, SessionState)) or SessionState(started=start)
     fresh = [(own, moment) for own, moment in zip(marks, moments, strict=True) if own[:HALF] not in known]
     if fresh:
         recorder = Recorder(state, shadowed(ruling), entries.append, fresh[0][1].time if traced else start)

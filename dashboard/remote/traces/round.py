@@ -18,6 +18,7 @@ from dashboard.remote.models import Arrival, TracedSession
 from dashboard.remote.traces.expiry import SPANS_KEPT_S, SPANS_KEPT_WITHOUT_CAPTURE_S, retire
 from dashboard.remote.traces.filing import Filed, Filing, Key
 from dashboard.remote.traces.judging import Judgement, judge, shadowed
+from dashboard.sealing import seal
 from runguard.config import Policy
 from runguard.otlp.timeline import timeline
 from runguard.pricing import price_list
@@ -102,11 +103,12 @@ class Round:
         judgement = judge(moments, min((trace.start for trace in traces), default=0), session, traced, ruling)
         over = _is_over(filed)
         if _too_much_to_keep(filed) or (over and not captures):
-            marks, state = b"", judgement.state.dump()
+            judgement.state.assessor.forget_text()
+            marks, state = b"", seal(judgement.state)
             for row, trace in filed:
                 retire(row, trace.spans, self.now)
         else:
-            marks, state = judgement.marks, b"" if over and session is None else judgement.state.dump()
+            marks, state = judgement.marks, b"" if over and session is None else seal(judgement.state)
         if moments:
             self._judged[key], self._progress[key] = judgement, (expires, marks, state)
         elif session is not None and judgement.placing == "replace":

@@ -16,7 +16,7 @@ class Assessor(Struct):
     talk: TalkMemory = field(default_factory=TalkMemory)
 
     def forget_text(self) -> None:
-        """Call this before saving it. Until then it keeps short samples of text, which it may never need to read."""
+        """Until this is called it keeps short samples of text, which it may never need to read."""
         self.tools.forget_text()
 
     def assess(self, step: Step) -> Reading:
