@@ -5,24 +5,23 @@ from collections.abc import Collection
 import msgspec
 
 from dashboard.database import fetch, marks
-from dashboard.history.figures import daily_spend, today
+from dashboard.history.figures import SPENT_ON_A_DAY, daily_spend, today
 from dashboard.history.models import Agent
-from dashboard.history.rollups import DAY
 from runguard.transport.wire import Order, Snapshot
 
 MOST_ORDERS_SENT = 500
 
 # One statement, so that the version always belongs to the values.
-_LAYERS = """
+_LAYERS = f"""
 SELECT agent.id, agent.name, agent.paused, own.number, own."values", defaults.number, defaults."values",
-    (SELECT cost_usd FROM history_rollup WHERE agent_id = agent.id AND width = %s AND start = %s)
+    {SPENT_ON_A_DAY}
 FROM history_agent agent
 LEFT JOIN control_configversion own ON own.id = (
     SELECT id FROM control_configversion WHERE agent_id = agent.id ORDER BY number DESC LIMIT 1)
 LEFT JOIN control_configversion defaults ON defaults.id = (
     SELECT id FROM control_configversion WHERE agent_id IS NULL AND project_id = agent.project_id
     ORDER BY number DESC LIMIT 1)
-WHERE agent.id IN ({})
+WHERE agent.id IN ({{}})
 """
 _ORDERS = """
 SELECT given.agent_id, session.external_id, given.id, given."do"
@@ -46,7 +45,7 @@ def snapshots(agents: Collection[Agent]) -> dict[int, Snapshot]:
 
 def without_orders(agents: Collection[Agent]) -> dict[int, Snapshot]:
     day = today()
-    rows = fetch(_LAYERS.format(marks(agents)), [DAY, day, *(agent.pk for agent in agents)])
+    rows = fetch(_LAYERS.format(marks(agents)), [day, day, *(agent.pk for agent in agents)])
     return {
         pk: Snapshot(
             agent=name,
@@ -54,7 +53,7 @@ def without_orders(agents: Collection[Agent]) -> dict[int, Snapshot]:
             project=msgspec.json.decode(project or "{}"),
             dashboard=msgspec.json.decode(own or "{}"),
             paused=bool(paused),
-            spend=daily_spend(day, usd or 0.0),
+            spend=daily_spend(day, usd),
         )
         for pk, name, paused, own_number, own, project_number, project, usd in rows
     }

@@ -6,6 +6,7 @@ from django.dispatch import Signal
 from dashboard.accounts.models import AgentKey, Invitation, Membership, Project, Token
 from dashboard.database import update_each, writing
 from dashboard.history.agents import lock_agents
+from dashboard.history.figures import spent_today, today
 from dashboard.history.journal import groups, journals
 from dashboard.history.models import Agent, Chunk, Session
 from dashboard.history.rollups import Ledger
@@ -30,6 +31,17 @@ def delete_sessions(sessions: QuerySet[Session]) -> int:
                 # Read again under the lock: one that has just had a step may no longer be due.
                 deleted += _delete(sessions.filter(pk__in=[session.pk for session in group]), agents)
     return deleted
+
+
+def delete_session(session: Session) -> None:
+    """Money stays spent: what it cost today still counts against its agent's daily budget."""
+    with writing():
+        for agent in lock_agents([session.agent_id]):
+            day, before = today(), spent_today([agent])[agent.pk].usd
+            delete_sessions(Session.objects.filter(pk=session.pk))
+            earlier = agent.deleted_usd if agent.deleted_day == day else 0.0
+            agent.deleted_day, agent.deleted_usd = day, earlier + before - spent_today([agent])[agent.pk].usd
+            update_each([agent], ("deleted_day", "deleted_usd"))
 
 
 def delete_agent(agent: Agent) -> None:

@@ -23,6 +23,12 @@ from dashboard.history.rollups import DAY, HOUR, MEASURES, MINUTE, MINUTES_KEPT_
 from dashboard.history.tally import moment
 from runguard.transport.wire import DailySpend
 
+SPENT_ON_A_DAY = (
+    f"coalesce((SELECT cost_usd FROM history_rollup WHERE agent_id = agent.id AND width = {DAY} AND start = %s), 0)"
+    " + CASE WHEN agent.deleted_day = %s THEN agent.deleted_usd ELSE 0 END"
+)
+"""What counts against an agent's daily budget. It takes the day's start twice."""
+
 Agents = Iterable[Agent] | None
 Run = tuple[int, int, int]
 """Consecutive rollups: their width, from, to."""
@@ -97,10 +103,8 @@ def trip_series(trips: QuerySet[Trip], edges: Sequence[datetime], *fields: str) 
 def spent_today(agents: Iterable[Agent]) -> dict[int, DailySpend]:
     """By the agent's key: its spend in this UTC day."""
     pks, day = [agent.pk for agent in agents], today()
-    sql = (
-        f"SELECT agent_id, cost_usd FROM history_rollup WHERE agent_id IN ({marks(pks)}) AND width = %s AND start = %s"
-    )
-    spent = dict(fetch(sql, [*pks, DAY, day]))
+    sql = f"SELECT id, {SPENT_ON_A_DAY} FROM history_agent agent WHERE id IN ({marks(pks)})"
+    spent = dict(fetch(sql, [day, day, *pks]))
     return {pk: daily_spend(day, spent.get(pk, 0.0)) for pk in pks}
 
 

@@ -39,5 +39,5 @@ def delete_agent(agent: Agent, actor: User) -> None:
 
 
 def delete_session(session: Session, actor: User) -> None:
-    deletion.delete_sessions(Session.objects.filter(pk=session.pk))
+    deletion.delete_session(session)
     audit(session.project, actor, "session.delete", session, agent=session.agent.name)

@@ -12,6 +12,8 @@ from dashboard.history.models import Agent, Rollup, Session, Trip
 from dashboard.remote.models import Arrival, JudgedTrace, TracedSession
 from dashboard.remote.traces import expiry, inbox, round
 from dashboard.remote.traces.lease import leased
+from dashboard.sealing import unseal
+from runguard.recorder import SessionState
 from tests.remote.conftest import Remote, stored_steps
 from tests.support.recount import assert_books_balance
 from tests.support.spans import agent, chat, export, loop, span, tool
@@ -104,6 +106,16 @@ def test_without_capture_a_whole_trace_leaves_no_text_once_it_is_judged(send, pr
     assert summary()[1:] == JUDGED[1:]
     assert (Arrival.objects.count(), bytes(JudgedTrace.objects.get().spans)) == (0, b"")
     assert not any(entry.text or entry.args for entry in stored_steps())
+
+
+@pytest.mark.parametrize(("spans", "waits"), [(LOOP, True), (loop(), False)], ids=["a conversation", "a whole trace"])
+def test_the_engines_state_holds_text_only_while_the_spans_do(send, project, spans, waits):
+    config.patch(project, None, {"capture": "none"}, author="test")
+    send(spans)
+    calls = unseal(TracedSession.objects.get().state, SessionState).assessor.tools.calls
+    assert calls and any(call.result.text or call.arguments.unread for call in calls) == waits
+    expiry.forget_expired(time.time() + 2 * expiry.SPANS_KEPT_WITHOUT_CAPTURE_S)
+    assert not TracedSession.objects.exists()
 
 
 def test_exporters_are_told_to_wait_while_no_worker_judges(remote, other_project, monkeypatch):

@@ -1,12 +1,15 @@
 import time
 
+import pytest
 from django.db import connection
 
 from dashboard.accounts.models import AgentKey, Project
 from dashboard.accounts.projects import create_project
 from dashboard.control import config, orders
+from dashboard.control.snapshots import snapshot
 from dashboard.history import journal
-from dashboard.history.deletion import delete_agent, delete_project, delete_sessions, purge_projects
+from dashboard.history.deletion import delete_agent, delete_project, delete_session, delete_sessions, purge_projects
+from dashboard.history.figures import spent_today, today
 from dashboard.history.models import Rollup, Session, Trip
 from dashboard.history.retention import enforce_retention
 from dashboard.history.search import DIALECTS, index_pending
@@ -33,6 +36,22 @@ def test_a_session_leaves_no_trace(project, admin):
     assert delete_sessions(Session.objects.filter(pk=gone.pk)) == 1
     assert in_the_index("okapi") and not in_the_index("narwhal") and not Trip.objects.exists()
     assert_books_balance()
+
+
+def test_deleted_sessions_still_count_against_the_days_budget(project, time_machine):
+    time_machine.move_to(today() + DAY / 2)
+    first, second, kept = store(project, [sliced(looping(), name) for name in ("a", "b", "c")])
+    spent = snapshot(kept.agent).spend
+    assert spent.usd == pytest.approx(3 * kept.cost_usd) and spent.usd > 0
+    delete_session(first)
+    delete_session(second)
+    assert snapshot(kept.agent).spend == spent_today([kept.agent])[kept.agent.pk] == spent
+    assert_books_balance()
+
+    time_machine.shift(DAY)
+    assert snapshot(kept.agent).spend.usd == 0
+    delete_session(kept)
+    assert snapshot(kept.agent).spend.usd == 0
 
 
 def test_an_agent_and_a_project_leave_no_trace(project, other_project, admin, agent_key):

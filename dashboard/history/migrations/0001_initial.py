@@ -89,6 +89,14 @@ class Migration(migrations.Migration):
                         default=0, help_text="Entries lost to a full queue, or unreadable on arrival."
                     ),
                 ),
+                (
+                    "deleted_usd",
+                    models.FloatField(default=0, help_text="What sessions that a person deleted had spent on one day."),
+                ),
+                (
+                    "deleted_day",
+                    models.BigIntegerField(default=0, help_text="The Unix time at which that UTC day began."),
+                ),
                 ("paused", models.BooleanField(default=False, help_text="Change it through `control.config`.")),
                 (
                     "project",
