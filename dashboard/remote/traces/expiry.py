@@ -36,6 +36,8 @@ def forget_sessions(sessions: QuerySet[Session], **_: Any) -> None:
 
 
 def forget_expired(now: float) -> None:
+    with writing():  # those whose spans went early; the others must go with theirs
+        TracedSession.objects.filter(expires__lt=now, marks=b"").delete()
     expired = JudgedTrace.objects.filter(expires__lt=now)
     for project in set(expired.values_list("project", flat=True).distinct()):
         own = expired.filter(project=project)
