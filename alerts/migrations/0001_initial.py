@@ -90,218 +90,31 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Delivery",
+            name="TripCount",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("key", models.UUIDField(default=uuid.uuid4, editable=False)),
-                ("event", models.CharField(max_length=12)),
-                (
-                    "message",
-                    models.TextField(help_text="JSON, as text: PostgreSQL's own type would reorder its facts."),
-                ),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[("waiting", "Waiting"), ("delivered", "Delivered"), ("failed", "Failed")],
-                        default="waiting",
-                        max_length=10,
-                    ),
-                ),
-                ("queued_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("tries", models.IntegerField(default=0)),
-                (
-                    "plain",
-                    models.BooleanField(
-                        default=False, help_text="The full message was rejected, so bare text is next."
-                    ),
-                ),
-                ("lease", models.UUIDField(null=True)),
-                ("leased_until", models.DateTimeField(null=True)),
-                ("finished_at", models.DateTimeField(null=True)),
-                (
-                    "channel",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="deliveries", to="alerts.channel"
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["pk"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Attempt",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("started_at", models.DateTimeField()),
-                ("duration_s", models.FloatField(null=True)),
-                (
-                    "outcome",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("delivered", "Delivered"),
-                            ("retry", "Will retry"),
-                            ("rejected", "Rejected"),
-                            ("dead", "Destination dead"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("detail", models.TextField(blank=True)),
-                ("sealed_address", models.TextField(blank=True, help_text="Where it may have opened a page.")),
-                (
-                    "delivery",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="attempts", to="alerts.delivery"
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["pk"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Incident",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "key",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, help_text="The dedup key: no other server's is the same."
-                    ),
-                ),
-                ("agent", models.CharField(blank=True, max_length=200)),
-                ("reason", models.CharField(blank=True, max_length=30)),
-                ("shadow", models.BooleanField(default=False, help_text="Made of stops that were only recorded.")),
-                ("is_storm", models.BooleanField(default=False, help_text="It speaks for many incidents of its rule.")),
-                ("name", models.CharField(max_length=100)),
-                (
-                    "metric",
-                    models.CharField(
-                        choices=[
-                            ("trips", "Stops in a window"),
-                            ("trip_share", "Share of sessions stopped"),
-                            ("spend", "Spend in a window"),
-                            ("daily_budget", "Daily budget used"),
-                            ("session_cost", "Cost of one session"),
-                            ("cost_outlier", "Unusually costly session"),
-                            ("silent", "Agent gone silent"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                (
-                    "severity",
-                    models.CharField(
-                        choices=[
-                            ("critical", "Critical"),
-                            ("error", "Error"),
-                            ("warning", "Warning"),
-                            ("info", "Info"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("summary", models.TextField()),
-                ("value", models.FloatField(default=0)),
-                ("peak", models.FloatField(default=0)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("pending", "Pending"),
-                            ("firing", "Firing"),
-                            ("recovering", "Recovering"),
-                            ("resolved", "Resolved"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("state_since", models.DateTimeField()),
-                ("counts_from", models.DateTimeField(help_text="The start of the window in which it began.")),
-                ("opened_at", models.DateTimeField()),
-                ("fired_at", models.DateTimeField(null=True)),
-                (
-                    "announced_at",
-                    models.DateTimeField(help_text="When it was first told, alone or in a storm.", null=True),
-                ),
-                ("reminded_at", models.DateTimeField(null=True)),
-                ("silenced", models.BooleanField(default=False)),
-                ("pause", models.CharField(blank=True, choices=[("due", "Due"), ("held", "Held")], max_length=4)),
-                ("acknowledged_at", models.DateTimeField(null=True)),
-                ("acknowledged_by", models.CharField(blank=True, max_length=200)),
-                ("resolved_at", models.DateTimeField(null=True)),
-                ("resolved_by", models.CharField(blank=True, max_length=200)),
-                (
-                    "resolution",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("recovered", "It is over"),
-                            ("resumed", "The agent was resumed"),
-                            ("by_hand", "Resolved by hand"),
-                            ("edited", "The rule was changed"),
-                            ("disabled", "The rule was switched off"),
-                            ("deleted", "The rule was deleted"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
+                ("agent", models.CharField(max_length=200)),
+                ("reason", models.CharField(max_length=30)),
+                ("action", models.CharField(max_length=5)),
+                ("shadow", models.BooleanField()),
+                ("count", models.BigIntegerField(default=0)),
                 (
                     "project",
                     models.ForeignKey(
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="incidents",
+                        related_name="+",
                         to="accounts.project",
                     ),
                 ),
-                (
-                    "storm",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="members",
-                        to="alerts.incident",
-                    ),
-                ),
             ],
-        ),
-        migrations.CreateModel(
-            name="Route",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("thread", models.CharField(blank=True, max_length=100)),
-                (
-                    "sealed_address",
-                    models.TextField(blank=True, help_text="Where the page went: only there can it be resolved."),
-                ),
-                (
-                    "channel",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="routes", to="alerts.channel"
-                    ),
-                ),
-                (
-                    "incident",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="routes",
-                        to="alerts.incident",
-                    ),
-                ),
-            ],
-        ),
-        migrations.AddField(
-            model_name="delivery",
-            name="route",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="deliveries", to="alerts.route"
-            ),
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("project", "agent", "reason", "action", "shadow"), name="one_trip_count"
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Rule",
@@ -505,12 +318,131 @@ class Migration(migrations.Migration):
                 "ordering": ["pk"],
             },
         ),
-        migrations.AddField(
-            model_name="incident",
-            name="rule",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="incidents", to="alerts.rule"
-            ),
+        migrations.CreateModel(
+            name="Incident",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "key",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, help_text="The dedup key: no other server's is the same."
+                    ),
+                ),
+                ("agent", models.CharField(blank=True, max_length=200)),
+                ("reason", models.CharField(blank=True, max_length=30)),
+                ("shadow", models.BooleanField(default=False, help_text="Made of stops that were only recorded.")),
+                ("is_storm", models.BooleanField(default=False, help_text="It speaks for many incidents of its rule.")),
+                ("name", models.CharField(max_length=100)),
+                (
+                    "metric",
+                    models.CharField(
+                        choices=[
+                            ("trips", "Stops in a window"),
+                            ("trip_share", "Share of sessions stopped"),
+                            ("spend", "Spend in a window"),
+                            ("daily_budget", "Daily budget used"),
+                            ("session_cost", "Cost of one session"),
+                            ("cost_outlier", "Unusually costly session"),
+                            ("silent", "Agent gone silent"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "severity",
+                    models.CharField(
+                        choices=[
+                            ("critical", "Critical"),
+                            ("error", "Error"),
+                            ("warning", "Warning"),
+                            ("info", "Info"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("summary", models.TextField()),
+                ("value", models.FloatField(default=0)),
+                ("peak", models.FloatField(default=0)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("firing", "Firing"),
+                            ("recovering", "Recovering"),
+                            ("resolved", "Resolved"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("state_since", models.DateTimeField()),
+                ("counts_from", models.DateTimeField(help_text="The start of the window in which it began.")),
+                ("opened_at", models.DateTimeField()),
+                ("fired_at", models.DateTimeField(null=True)),
+                (
+                    "announced_at",
+                    models.DateTimeField(help_text="When it was first told, alone or in a storm.", null=True),
+                ),
+                ("reminded_at", models.DateTimeField(null=True)),
+                ("silenced", models.BooleanField(default=False)),
+                ("pause", models.CharField(blank=True, choices=[("due", "Due"), ("held", "Held")], max_length=4)),
+                ("acknowledged_at", models.DateTimeField(null=True)),
+                ("acknowledged_by", models.CharField(blank=True, max_length=200)),
+                ("resolved_at", models.DateTimeField(null=True)),
+                ("resolved_by", models.CharField(blank=True, max_length=200)),
+                (
+                    "resolution",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("recovered", "It is over"),
+                            ("resumed", "The agent was resumed"),
+                            ("by_hand", "Resolved by hand"),
+                            ("edited", "The rule was changed"),
+                            ("disabled", "The rule was switched off"),
+                            ("deleted", "The rule was deleted"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="incidents",
+                        to="accounts.project",
+                    ),
+                ),
+                (
+                    "storm",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="members",
+                        to="alerts.incident",
+                    ),
+                ),
+                (
+                    "rule",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="incidents", to="alerts.rule"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["project", "id"], name="incident_by_project"),
+                    models.Index(fields=["project", "announced_at"], name="incident_by_announcement"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("resolved_at__isnull", True)),
+                        fields=("project", "rule", "agent", "reason", "shadow", "is_storm"),
+                        name="one_open_incident",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Silence",
@@ -567,61 +499,120 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="TripCount",
+            name="Route",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("agent", models.CharField(max_length=200)),
-                ("reason", models.CharField(max_length=30)),
-                ("action", models.CharField(max_length=5)),
-                ("shadow", models.BooleanField()),
-                ("count", models.BigIntegerField(default=0)),
+                ("thread", models.CharField(blank=True, max_length=100)),
                 (
-                    "project",
+                    "sealed_address",
+                    models.TextField(blank=True, help_text="Where the page went: only there can it be resolved."),
+                ),
+                (
+                    "channel",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="routes", to="alerts.channel"
+                    ),
+                ),
+                (
+                    "incident",
                     models.ForeignKey(
                         db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="accounts.project",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="routes",
+                        to="alerts.incident",
                     ),
                 ),
             ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("incident", "channel"), name="one_route")],
+            },
         ),
-        migrations.AddConstraint(
-            model_name="route",
-            constraint=models.UniqueConstraint(fields=("incident", "channel"), name="one_route"),
+        migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.UUIDField(default=uuid.uuid4, editable=False)),
+                ("event", models.CharField(max_length=12)),
+                (
+                    "message",
+                    models.TextField(help_text="JSON, as text: PostgreSQL's own type would reorder its facts."),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("waiting", "Waiting"), ("delivered", "Delivered"), ("failed", "Failed")],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("queued_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("tries", models.IntegerField(default=0)),
+                (
+                    "plain",
+                    models.BooleanField(
+                        default=False, help_text="The full message was rejected, so bare text is next."
+                    ),
+                ),
+                ("lease", models.UUIDField(null=True)),
+                ("leased_until", models.DateTimeField(null=True)),
+                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "channel",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="deliveries", to="alerts.channel"
+                    ),
+                ),
+                (
+                    "route",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="deliveries", to="alerts.route"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+                "indexes": [models.Index(fields=["state", "channel", "id"], name="delivery_by_state")],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("event__in", ["trigger", "resolve"])),
+                        fields=("route", "event"),
+                        name="one_trigger_and_resolve",
+                    )
+                ],
+            },
         ),
-        migrations.AddIndex(
-            model_name="delivery",
-            index=models.Index(fields=["state", "channel", "id"], name="delivery_by_state"),
-        ),
-        migrations.AddConstraint(
-            model_name="delivery",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("event__in", ["trigger", "resolve"])),
-                fields=("route", "event"),
-                name="one_trigger_and_resolve",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="incident",
-            index=models.Index(fields=["project", "id"], name="incident_by_project"),
-        ),
-        migrations.AddIndex(
-            model_name="incident",
-            index=models.Index(fields=["project", "announced_at"], name="incident_by_announcement"),
-        ),
-        migrations.AddConstraint(
-            model_name="incident",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("resolved_at__isnull", True)),
-                fields=("project", "rule", "agent", "reason", "shadow", "is_storm"),
-                name="one_open_incident",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="tripcount",
-            constraint=models.UniqueConstraint(
-                fields=("project", "agent", "reason", "action", "shadow"), name="one_trip_count"
-            ),
+        migrations.CreateModel(
+            name="Attempt",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("started_at", models.DateTimeField()),
+                ("duration_s", models.FloatField(null=True)),
+                (
+                    "outcome",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("delivered", "Delivered"),
+                            ("retry", "Will retry"),
+                            ("rejected", "Rejected"),
+                            ("dead", "Destination dead"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("detail", models.TextField(blank=True)),
+                ("sealed_address", models.TextField(blank=True, help_text="Where it may have opened a page.")),
+                (
+                    "delivery",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="attempts", to="alerts.delivery"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
         ),
     ]

@@ -65,10 +65,10 @@ class Lifecycle:
 
     async def _start(self) -> None:
         try:
-            await in_thread(self._prepare)
-            # Ingest makes objects by the million and few cycles, so most collections would find nothing.
-            gc.freeze()
+            # Start and ingest make objects by the million and little garbage, so most collections would find nothing.
             gc.set_threshold(20_000)
+            await in_thread(self._prepare)
+            gc.freeze()
             # A check gives up the GIL at every statement, and while traces are judged waits this long to get it back.
             sys.setswitchinterval(0.001)
         except Exception as error:

@@ -2,9 +2,10 @@
 
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from runguard.config.layers import Layers
 from runguard.config.presets import PRESETS
@@ -14,7 +15,7 @@ from runguard.reasons import Reason
 TOOLS_REMEMBERED = 1024
 
 
-class ToolPolicy(NamedTuple):
+class ToolPolicy(Struct, frozen=True):
     exempt: bool
     polling: bool
     price_usd: float

@@ -7,7 +7,9 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from runguard.config import Layers
 from runguard.pricing import price_list
@@ -28,7 +30,7 @@ logger = logging.getLogger("runguard")
 RUNS_REMEMBERED = 1000
 
 
-class Hooks(NamedTuple):
+class Hooks(Struct, frozen=True):
     """The user's own functions."""
 
     on_trip: Callable[[BreakerTripped], object] | None = None

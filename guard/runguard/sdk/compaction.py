@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from runguard.engine.steps import Step
 from runguard.reasons import Reason
@@ -16,7 +18,7 @@ from runguard.values import text_of
 Result = TypeVar("Result")
 
 
-class Summary(NamedTuple):
+class Summary(Struct, frozen=True):
     text: str
     covers: int
     """How many messages it stands for, the kept ones included."""

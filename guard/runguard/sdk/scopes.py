@@ -28,7 +28,7 @@ def fields_of(config: BreakerConfig | None, fields: dict[str, Any]) -> dict[str,
     """What the caller set, as `config=` or as keywords. Raises `ConfigError` for a mistake."""
     if config is not None and not isinstance(config, BreakerConfig):
         raise TypeError(f"config must be a runguard.BreakerConfig, not {type(config).__name__}.")
-    return (config.given if config else {}) | check(fields)
+    return (config.given if config else {}) | (fields and check(fields))
 
 
 def _parent_in(headers: dict[str, str]) -> str | None:
@@ -160,7 +160,8 @@ class session:
         return run
 
     def _wait(self, run: Run) -> None:
-        run.agent.settled.wait(run.agent.patience_s)
+        if patience_s := run.agent.patience_s:
+            run.agent.settled.wait(patience_s)
         if self._fetch is not None:
             wait([self._fetch], SHARED_STATE_S)
 

@@ -1,7 +1,5 @@
 """How much of an attempt a tool call wasted. Every loop rule counts in this one measure."""
 
-from typing import NamedTuple
-
 from msgspec import Struct
 
 from runguard.config import BreakerConfig
@@ -14,7 +12,7 @@ from runguard.engine.signals.tools.novelty import LEAST
 from runguard.engine.signals.tools.scores import ToolScores
 
 
-class Waste(NamedTuple):
+class Waste(Struct, frozen=True):
     weight: float = 0.0
     """1 is a whole attempt."""
     keeps: float = 1.0

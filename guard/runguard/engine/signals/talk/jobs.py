@@ -4,7 +4,6 @@ A job that moves on has another subject: a new fact, the next item of a list, or
 template. A job that is stuck only finds other words for the same things.
 """
 
-import re
 from itertools import groupby
 
 from msgspec import Struct, field
@@ -13,7 +12,7 @@ from runguard.engine.signals.recent import Recent
 from runguard.engine.signals.talk.facts import Facts, facts_in
 from runguard.engine.signals.talk.message import Message
 from runguard.engine.signals.talk.scores import TalkOutcome, TalkScores
-from runguard.engine.signals.text import hundredths, overlap
+from runguard.engine.signals.text import hundredths, lazily, overlap
 
 JOBS_REMEMBERED = 6
 REWORDED, REPEATED = 0.4, 0.8
@@ -22,7 +21,7 @@ TEMPLATE_SLOTS, SLOT_SHARE = 2, 0.4
 LIST_ITEMS = 4
 ITEM_CHARS, UNSPACED_ITEM_CHARS = 24, 6
 
-_clauses = re.compile("[,;:.\n\u3001\u3002\uff0c\uff1a\uff1b]").split
+_clauses = lazily("[,;:.\n\u3001\u3002\uff0c\uff1a\uff1b]")
 
 
 class Job(Struct, array_like=True):
@@ -46,7 +45,9 @@ class Jobs(Struct):
 
     def note_lists(self, message: Message) -> None:
         longest = ITEM_CHARS if message.word_size == 1 else UNSPACED_ITEM_CHARS
-        for short, clauses in groupby(filter(None, _clauses(message.text)), lambda clause: len(clause) <= longest):
+        for short, clauses in groupby(
+            filter(None, _clauses().split(message.text)), lambda clause: len(clause) <= longest
+        ):
             if short and len(items := list(clauses)) >= LIST_ITEMS:
                 self.listed.learn(Message.of(" ".join(items)).content)
 

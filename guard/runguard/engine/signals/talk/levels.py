@@ -1,15 +1,14 @@
 """Tells a call from a return or a transfer where a recording gives only depths."""
 
-import re
-
 from msgspec import Struct
 
 from runguard.engine.signals.recent import remember
+from runguard.engine.signals.text import lazily
 from runguard.engine.steps import Via
 
 AGENTS_REMEMBERED = 64
 
-_serial = re.compile(r"[-_:# ][a-zA-Z]*+\d.*").sub
+_serial = lazily(r"[-_:# ][a-zA-Z]*+\d.*")
 
 
 class Levels(Struct, omit_defaults=True):
@@ -34,4 +33,4 @@ class Levels(Struct, omit_defaults=True):
 
 def kind_of_agent(name: str) -> str:
     """Agents that are made as needed are often numbered: "worker-2.1" and "worker_9f3a" are workers."""
-    return _serial("", name).rstrip("0123456789._- ")
+    return _serial().sub("", name).rstrip("0123456789._- ")

@@ -1,6 +1,6 @@
 """A message's wording, as hashes."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from runguard.engine.signals.text import crc32, sample, split
 
@@ -14,7 +14,7 @@ PAIRS_PER_WORD = 2
 """Scripts without spaces are read as overlapping pairs of characters, so the same thought makes more words."""
 
 
-class Message(NamedTuple):
+class Message(Struct, frozen=True):
     text: str
     """The part that is read."""
     words: list[int]

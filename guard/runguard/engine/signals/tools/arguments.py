@@ -22,9 +22,9 @@ BRIEF = 160
 
 _foreign_words = lazily(r"[^\0-/:-`{-\x7f]+")  # all but ASCII marks; `\w` would cut at vowel signs
 _chinese_pairs = lazily("(?=([\u3400-\u9fff]{2}))")
-_hiragana = re.compile("[\u3041-\u309f]").match
+_hiragana = lazily("[\u3041-\u309f]")
 _looks_like_code = re.compile(r"[/_=.\\]\w| --?\w|[({|;$]").search
-_placeholder = re.compile(r"\?|%[s(]|\{\w*\}|\$\w|[ (=][:@][a-z]").search
+_placeholder = lazily(r"\?|%[s(]|\{\w*\}|\$\w|[ (=][:@][a-z]")
 _as_json = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -57,7 +57,7 @@ class Field(Struct, array_like=True):
         is_text = 2 * sum(map(bytes.isalpha, tokens)) >= len(tokens) > 0
         if len(tokens) > 1 and _looks_like_code(text):
             is_code = " " in text and text[0] not in "[{" and not text[:2].istitle()  # no JSON, and no title
-            is_template = is_code and bool(_placeholder(text))
+            is_template = is_code and bool(_placeholder().search(text))
             return cls(key, words, stems, figures, is_text, is_code=is_code, is_template=is_template)
         return cls(key, words, stems, figures, is_text, is_phrase=is_text and len(tokens) > 1)
 
@@ -130,7 +130,9 @@ class Arguments(Struct, array_like=True):
 def _foreign_stems(text: str) -> set[int]:
     """Chinese words are mostly pairs of characters, each with a meaning of its own. Hiragana is mostly grammar."""
     words = _foreign_words().findall(spaced(text))
-    stems = [word if word.isascii() and not word.isalpha() else word[:STEM] for word in words if not _hiragana(word)]
+    stems = [
+        word if word.isascii() and not word.isalpha() else word[:STEM] for word in words if not _hiragana().match(word)
+    ]
     return set(map(digest, (stems or words) + _chinese_pairs().findall(text)))
 
 

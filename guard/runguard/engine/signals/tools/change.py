@@ -1,6 +1,6 @@
 """How a call differs from the last one that got its result."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from runguard.engine.signals.tools.arguments import Field, is_swap
 from runguard.engine.signals.tools.calls import Call
@@ -10,7 +10,7 @@ LABEL_WORDS = 3
 """Fewer words may be a name."""
 
 
-class Change(NamedTuple):
+class Change(Struct, frozen=True):
     call: Call
     last: Call
     similarity: float

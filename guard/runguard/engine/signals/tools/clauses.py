@@ -19,8 +19,8 @@ def _stand_in(byte: int) -> int:
 _STAND_INS = bytes(map(_stand_in, range(256)))
 _BROKEN_AT_DIGITS = bytes.maketrans(b"0123456789 \n", b" " * 10 + b"_|")
 _LETTERS = repeat(ascii_letters.encode())
-_foreign_breaks = re.compile("[。，、；！？،।]").sub
-_foreign_marks = re.compile("[\xa0-\xbf\u2000-\u206f\u3000-\u303f\uff01-\uff0f\uff1a-\uff20]").sub
+_foreign_breaks = lazily("[。，、；！？،।]")
+_foreign_marks = lazily("[\xa0-\xbf\u2000-\u206f\u3000-\u303f\uff01-\uff0f\uff1a-\uff20]")
 _unspaced = lazily(f"[{UNSPACED}]")
 _THAI_VOWELS = "\u0e30-\u0e3a\u0e47-\u0e4b"
 _syllables = lazily(
@@ -34,7 +34,7 @@ _syllables = lazily(
 
 def spaced(text: str) -> str:
     """In lower case, with spaces put into the scripts that have none: around each syllable, or run of kana."""
-    text = _foreign_marks(" ", _foreign_breaks("\n", text.lower()))
+    text = _foreign_marks().sub(" ", _foreign_breaks().sub("\n", text.lower()))
     return " ".join(_syllables().split(text)) if _unspaced().search(text) else text
 
 

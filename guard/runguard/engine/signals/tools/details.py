@@ -1,7 +1,6 @@
 """The close reading of a result, made only once it or a later one looks familiar."""
 
 import re
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -36,7 +35,7 @@ class Details(Struct, array_like=True):
     """How many ids, times and durations were left out."""
 
 
-class OwnWords(NamedTuple):
+class OwnWords(Struct, frozen=True):
     """A result's words that are neither noise nor quoted from its call. They are too many to remember."""
 
     plain: set[int]

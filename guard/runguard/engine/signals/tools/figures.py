@@ -2,7 +2,8 @@
 
 import re
 from itertools import pairwise
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from runguard.engine.signals.text import digest
 
@@ -16,7 +17,7 @@ REFERENCE = 1000
 _numbers = re.compile(r"\d(?:\d{3}-\d\d-\d\d|\d{0,14}(?:\.\d{1,9})?%?)", re.ASCII).findall
 
 
-class Interval(NamedTuple):
+class Interval(Struct, frozen=True):
     """What lies between two results, and so may show in their numbers with nothing having happened."""
 
     seconds: float

@@ -1,7 +1,8 @@
 """How much of a result is new, and which earlier results it repeats."""
 
 from itertools import islice
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from runguard.engine.signals.recent import Recent
 from runguard.engine.signals.text import utf8
@@ -24,7 +25,7 @@ LEAST = 0.05
 """The novelty of a result that is new in one figure, or in a part that was not read."""
 
 
-class News(NamedTuple):
+class News(Struct, frozen=True):
     novelty: float
     twins: list[Call] = []
     """The earlier calls that got this result, latest first."""

@@ -1,7 +1,5 @@
 """Whether a call's words came from the user or from a result, as the items of a list do."""
 
-from typing import NamedTuple
-
 from msgspec import Struct, field
 
 from runguard.engine.signals.recent import Recent
@@ -27,7 +25,7 @@ class Brief(Struct):
         self.goals = figures_of(text)[:GOALS]
 
 
-class Given(NamedTuple):
+class Given(Struct, frozen=True):
     """What the agent has been told."""
 
     brief: Brief
