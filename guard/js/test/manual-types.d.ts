@@ -1,0 +1,11 @@
+declare const generateText: typeof import("ai").generateText;
+declare const streamText: typeof import("ai").streamText;
+declare const ToolLoopAgent: typeof import("ai").ToolLoopAgent;
+declare const tool: typeof import("ai").tool;
+declare const z: typeof import("zod").z;
+declare const run: import("runguard-ai").Run;
+declare const model: import("ai").LanguageModel;
+declare const expert: import("ai").LanguageModel;
+declare const messages: import("ai").ModelMessage[];
+declare const search: import("ai").Tool<{ query: string }, string>;
+declare const tools: { search: typeof search };
