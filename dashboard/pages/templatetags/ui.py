@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -26,6 +26,12 @@ CHART = '<div class="chart {}" role="img" aria-label="{}"><script type="applicat
 for _format in (formats.money, formats.number, formats.compact, formats.percent, formats.duration):
     register.filter(_format)
 register.filter(formats.reason_label)
+
+
+@register.filter
+def pairs(mapping: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """For keys that users choose: in a template, `mapping.items` would give the value of a key named "items"."""
+    return list(mapping.items())
 
 
 @register.filter

@@ -11,6 +11,8 @@ AnyFilter = TypeVar("AnyFilter", bound=Filter)
 
 RANGES = {"1h": 0, "6h": 0, "24h": 1, "7d": 7, "14d": 14, "30d": 30, "90d": 90}
 """With the days of retention that each needs."""
+NOT_KEPT = ("range", "since", "until", "cursor")
+"""When another period is chosen."""
 
 
 def filter_bar(kind: type[AnyFilter], request: ProjectRequest) -> tuple[AnyFilter, dict[str, Any]]:
@@ -28,5 +30,6 @@ def filter_bar(kind: type[AnyFilter], request: ProjectRequest) -> tuple[AnyFilte
         "custom": filters.is_timed and "range" not in filters.parameters,
         "since": f"{timezone.localtime(period.start):%Y-%m-%dT%H:%M}",
         "until": f"{timezone.localtime(period.end):%Y-%m-%dT%H:%M}",
+        "other_filters": {name: value for name, value in parameters.items() if name not in NOT_KEPT},
         "narrowed": any(filters.cleaned_data[name] for name in filters.fields if name != "sort"),
     }
