@@ -12,7 +12,7 @@ from benchmarks.harness.traffic import batches
 from tests.support.server import Server
 
 EDITS = {"A lower `stall_limit`": {"stall_limit": 5}, "A cap of 15 tool calls": {"max_tool_calls": 15}}
-"""The second changes how most runs end, and each of those is judged twice."""
+"""The second changes how most runs end."""
 ROUNDS = 3
 
 

@@ -36,7 +36,11 @@ def store_run(project, steps, agent="support", session_id=None, session=None, da
     layers = snapshot(agent_named(project, agent)).over(check(code), check(session or {}))
     entries = judge(Run(0, steps, agent), layers, time.time() - days_ago * 86_400, whole=True).entries
     stops = (at for at, entry in enumerate(entries, 1) if entry.circuit == "open" and not entry.verdict.shadow)
-    piece = Slice(agent=agent, session_id=session_id or uuid4().hex, entries=entries[: next(stops, None)], closed=True)
+    return store_entries(project, entries[: next(stops, None)], agent, session_id)
+
+
+def store_entries(project, entries, agent="support", session_id=None):
+    piece = Slice(agent=agent, session_id=session_id or uuid4().hex, entries=entries, closed=True)
     (stored,) = store(project, [piece])
     stored.refresh_from_db()
     return stored

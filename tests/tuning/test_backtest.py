@@ -12,7 +12,7 @@ from dashboard.tuning.backtests.running import Backtest
 from dashboard.tuning.scope import Scope
 from tests.engine.healthy_runs import NEED_TIMES
 from tests.engine.stuck_runs import STUCK
-from tests.support.stored import healthy, looping, store_run
+from tests.support.stored import healthy, looping, store_entries, store_run
 
 RUNS = {name: steps for name, (steps, *_) in STUCK.items()} | NEED_TIMES | {"errands": healthy(30)}
 EDITS = [
@@ -138,6 +138,23 @@ def test_a_change_that_an_earlier_edit_made_is_told_apart(project, agent, scope)
 
     assert [case.earlier_edit for case in result.newly_stopped.sessions] == [False, False]
     assert [case.earlier_edit for case in same.newly_stopped.sessions] == [True]
+
+
+def test_an_earlier_edit_of_the_same_field_is_told_apart(project, agent, scope):
+    config.save(project, agent, {"max_tool_calls": 3}, author="test")
+    store_run(project, healthy(8))
+    config.save(project, agent, {"max_tool_calls": 10}, author="test")
+    (case,) = result_of(scope(), max_tool_calls=20).no_longer_stopped.sessions
+    assert case.earlier_edit
+
+
+def test_an_edit_is_not_blamed_for_a_stop_that_older_rules_missed(project, scope):
+    entries = recorded(store_run(project, looping(), agent="other", mode="shadow"))
+    store_entries(project, [msgspec.structs.replace(entry, verdict=None, circuit=None) for entry in entries])
+
+    (case,) = result_of(scope(), budget_usd=100).newly_stopped.sessions
+
+    assert case.earlier_edit
 
 
 def test_the_defaults_are_backtested_on_every_agent_beneath_its_own_layers(project, other_project, agent):

@@ -1,13 +1,16 @@
 import pytest
+from msgspec.structs import replace
 
 from dashboard.control import config
+from dashboard.history.journal import recorded
 from dashboard.pages.marks import mark_trip
 from dashboard.tuning.paths import flatten, nest
 from dashboard.tuning.suggestions.budget import suggest_budget
 from dashboard.tuning.suggestions.proposals import advise
 from dashboard.tuning.suggestions.remedies import Search
+from runguard.engine.events import Attempt, Configured
 from tests.engine.stuck_runs import STUCK
-from tests.support.stored import healthy, looping, store_run
+from tests.support.stored import healthy, looping, store_entries, store_run
 
 
 def stop_in(session):
@@ -74,6 +77,18 @@ def test_each_rule_that_would_take_over_from_a_raised_limit_is_raised_too(projec
     session = store_run(project, healthy(20), mode="shadow", max_turns=3, max_tool_calls=3, budget_usd=0.04)
     (raised,) = Search(scope(), stop_in(session)).remedies()
     assert raised.edit == {"max_turns": 20, "max_tool_calls": 20, "budget_usd": 0.21}
+
+
+def test_calls_that_a_pause_refused_do_not_raise_the_limit(project, scope):
+    opening, *rest = recorded(store_run(project, healthy(6), agent="other", mode="shadow", max_tool_calls=3))
+    paused, resumed = (
+        replace(opening, event=Configured(layers=replace(opening.event.layers, paused=state)))
+        for state in (True, False)
+    )
+    refused = replace(opening, event=Attempt(type="tool", name="read"), refused=True)
+    trip = stop_in(store_entries(project, [paused, *[refused] * 5, resumed, *rest]))
+
+    assert [remedy.edit for remedy in Search(scope(), trip).remedies()] == [{"max_tool_calls": 6}]
 
 
 def test_a_budget_is_raised_to_a_round_figure_that_is_just_enough(project, scope):

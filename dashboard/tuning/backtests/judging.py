@@ -1,15 +1,18 @@
 """One stored session, judged again."""
 
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from operator import length_hint
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from dashboard.history.models import Trip
 from runguard.config import Layers
 from runguard.engine.backtest import rejudge
-from runguard.engine.events import Reading, Repriced
+from runguard.engine.events import Configured
 from runguard.engine.verdicts import Verdict
-from runguard.journal import Entry
+from runguard.journal import Entry, cost_in
 from runguard.reasons import Reason
 
 Edit = Callable[[Layers], Layers]
@@ -39,6 +42,17 @@ class Judgement(NamedTuple):
         return next(alike, self.stop)
 
 
+def pushing(**pushed: dict[str, Any]) -> Edit:
+    """As if the server had pushed these layers. Without its version, one policy serves every session of a program."""
+    return lambda layers: replace(layers, version=0, **pushed)
+
+
+def ran_under(entries: list[Entry], edit: Edit) -> bool:
+    """Was the session recorded under just the config that the edit gives it, from its start to its end?"""
+    configs = [entry.event.layers for entry in entries if type(entry.event) is Configured]
+    return bool(configs) and all(edit(layers) == replace(layers, version=0) for layers in configs)
+
+
 def as_recorded(entries: list[Entry]) -> Judgement:
     return _until_stop(((entry.verdict, end) for end, entry in enumerate(entries, 1) if entry.verdict), len(entries))
 
@@ -52,11 +66,10 @@ def as_edited(entries: list[Entry], edit: Edit) -> Judgement:
 def spend_after(entries: list[Entry], position: int) -> float:
     """What was spent from there until the run really was stopped, or ended."""
     usd = 0.0
-    for entry in entries[position - 1 :]:
-        if entry is not entries[position - 1] and isinstance(entry.event, Reading | Repriced):
-            usd += entry.event.cost_usd
-        if entry.verdict and entry.verdict.action == "stop" and not entry.verdict.shadow:
+    for previous, entry in pairwise(entries[position - 1 :]):
+        if previous.verdict and previous.verdict.action == "stop" and not previous.verdict.shadow:
             break
+        usd += cost_in(entry)
     return usd
 
 

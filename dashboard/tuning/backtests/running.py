@@ -11,10 +11,11 @@ from msgspec.structs import replace
 from dashboard.control.snapshots import snapshots
 from dashboard.history.journal import journals
 from dashboard.history.models import Agent, Session, Trip
-from dashboard.tuning.backtests.judging import Edit, Judgement, as_edited, as_recorded, spend_after
+from dashboard.tuning.backtests.judging import Edit, Judgement, as_edited, as_recorded, pushing, ran_under, spend_after
 from dashboard.tuning.backtests.results import Case, Progress, Result, Stop
-from dashboard.tuning.changes import changes_between
+from dashboard.tuning.changes import Change, changes_between
 from dashboard.tuning.scope import Scope
+from runguard.engine.verdicts import Verdict
 from runguard.journal import Entry
 from runguard.reasons import Reason
 from runguard.transport.wire import Snapshot
@@ -32,8 +33,7 @@ class Backtest:
         self.scope, self.values = scope, values
 
     def start(self, steps: int | None = None) -> Progress:
-        changes = changes_between(self.scope.saved.values, self.values)
-        result = Result(not_backtested=[".".join(change.path) for change in changes if not change.backtestable])
+        result = Result(not_backtested=[".".join(change.path) for change in self._changes if not change.backtestable])
         return self.advance(Progress(result=result, total=self.scope.sessions().count()), steps)
 
     def advance(self, progress: Progress, steps: int | None = None) -> Progress:
@@ -65,6 +65,10 @@ class Backtest:
         progress.done = True
 
     @cached_property
+    def _changes(self) -> list[Change]:
+        return changes_between(self.scope.saved.values, self.values)
+
+    @cached_property
     def _agents(self) -> dict[int, Snapshot]:
         agents = [self.scope.agent] if self.scope.agent else list(Agent.objects.filter(project=self.scope.project))
         return snapshots(agents)
@@ -72,9 +76,10 @@ class Backtest:
     def _edit(self, agent: int, values: dict[str, Any]) -> Edit:
         saved = self._agents.get(agent)
         swapped = {"project": saved.project, "dashboard": saved.dashboard} if saved else {}
-        swapped[self.scope.layer] = values
-        # Without its version, one policy serves every session of the same program.
-        return lambda layers: replace(layers, version=0, **swapped)
+        return pushing(**swapped | {self.scope.layer: values})
+
+    def _is_edited(self, stop: Verdict | None) -> bool:
+        return stop is not None and any(change.path[-1] == stop.field for change in self._changes)
 
     def _count(self, result: Result, session: Session, entries: list[Entry], marked: list[Trip]) -> None:
         before, after = as_recorded(entries), self.judge(session, entries)
@@ -97,7 +102,11 @@ class Backtest:
         marks = {trip.mark for trip in marked}
         if not (change or marks):
             return
-        saved = as_edited(entries, self._edit(session.agent_id, self.scope.saved.values))
+        # The record shows what the saved config does, if the session ran under it. But steps may have been lost, or
+        # the rules improved since, so that is only trusted where the earlier stop is by a field that this edit changes.
+        unedited = self._edit(session.agent_id, self.scope.saved.values)
+        is_plain = self._is_edited(now if change in ("newly_stopped", "stopped_sooner") else was) and not marks
+        saved = before if is_plain and ran_under(entries, unedited) else as_edited(entries, unedited)
         agent = self._agents.get(session.agent_id)
         case = Case(
             id=session.pk,

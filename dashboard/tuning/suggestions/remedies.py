@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from dashboard.history.journal import recorded
 from dashboard.history.models import Trip
 from dashboard.pages.formats import reason_label
-from dashboard.tuning.backtests.judging import Judgement, as_edited
+from dashboard.tuning.backtests.judging import Judgement, as_edited, pushing
 from dashboard.tuning.paths import flatten, merged, nest
 from dashboard.tuning.scope import Scope
 from dashboard.tuning.suggestions.numbers import above
-from runguard.config import SETTINGS, Layers
+from runguard.config import SETTINGS
 from runguard.engine.events import Reading
 from runguard.engine.verdicts import Verdict
 from runguard.reasons import Reason
@@ -100,11 +100,7 @@ class Search:
 
     def _judge(self, edit: Values) -> Judgement:
         pushed = self.scope.layers_with(merged(self.scope.saved.values, edit))
-
-        def swap(layers: Layers) -> Layers:
-            return Layers(project=pushed.project, code=layers.code, session=layers.session, dashboard=pushed.dashboard)
-
-        return as_edited(self.entries, swap)
+        return as_edited(self.entries, pushing(project=pushed.project, dashboard=pushed.dashboard))
 
 
 def _raising(edit: Values) -> Remedy:
