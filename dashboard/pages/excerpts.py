@@ -1,5 +1,6 @@
 """Shows where a search's words stand in a session's text. The index knows only which sessions hold them."""
 
+import string
 from collections.abc import Iterable
 
 from django.utils.html import format_html
@@ -8,6 +9,7 @@ from dashboard.history.chunks import unpack
 from dashboard.history.models import Chunk, Session
 from runguard.journal import Entry
 
+PUNCTUATION = string.punctuation + "“”‘’"
 CHARS_BEFORE, CHARS_AFTER = 40, 160
 ENTRIES_READ = 400
 """Of each session in a list, so that a page of long ones stays quick."""
@@ -15,7 +17,8 @@ ENTRIES_READ = 400
 
 class Words:
     def __init__(self, query: str) -> None:
-        terms = (term.strip('*"“”').lower() for term in query.split())
+        # The index ignores punctuation, so "refund?" finds sessions that hold "refund".
+        terms = (term.strip(PUNCTUATION).lower() for term in query.split())
         self._terms = sorted(filter(None, terms), key=len, reverse=True)[:8]
 
     def __bool__(self) -> bool:
@@ -23,10 +26,11 @@ class Words:
 
     def excerpt(self, entry: Entry) -> str:
         """HTML: the longest word that the entry holds, marked, among its neighbours. Empty if it holds none."""
-        text = " ".join(filter(None, (getattr(entry.event, "name", ""), entry.args, entry.text)))
+        text = f"{getattr(entry.event, 'name', '')} {entry.args or ''} {entry.text or ''}"
         lowered = text.replace("İ", "I").lower()  # the one letter that is longer in lower case
         for term in self._terms:
-            if (start := lowered.find(term)) >= 0:
+            if term in lowered:
+                start = lowered.index(term)
                 end = start + len(term)
                 before = text[:start] if start <= CHARS_BEFORE else f"…{text[start - CHARS_BEFORE : start]}"
                 return format_html("{}<mark>{}</mark>{}", before, text[start:end], text[end : end + CHARS_AFTER])

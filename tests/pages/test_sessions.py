@@ -56,6 +56,7 @@ def test_a_match_is_shown_in_the_list_and_leads_to_its_step(project, signed_in):
     session = record(project, [*[model()] * 150, *healthy("The parcel is in <b>Zürich</b> now.")])
     excerpt = "in &lt;b&gt;<mark>Zürich</mark>&lt;/b&gt; now."
     assert excerpt in signed_in.get("/p/acme/sessions?q=zürich").text
+    assert excerpt in signed_in.get("/p/acme/sessions", {"q": "(Zürich?)"}).text
     opened = signed_in.get(f"{session.get_absolute_url()}?q=zürich")
     assert excerpt in opened.text
     assert list(opened.context["page"].matches) == [152]

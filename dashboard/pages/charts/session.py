@@ -24,7 +24,7 @@ class StepCharts:
         scored = [row for row in scored if row.reading.type in types] or scored
         if not scored:
             return None
-        shown = _thinned(scored, lambda row: row.reading.fruitless + (row.reading.similarity or 0))
+        shown = _thinned(scored, _repetition)
         traces = [
             self._line("Threshold", shown, threshold, "muted") | _limit("muted"),
             self._line("Similarity", shown, lambda row: row.reading.similarity, "series-1"),
@@ -89,6 +89,11 @@ class StepCharts:
         place = {"x0": self._marked[0] - 0.5, "x1": self._marked[-1] + 0.5, "yref": "paper", "y0": 0, "y1": 1}
         # The outline keeps a short stretch of a long session visible.
         return place | {"layer": "below", "opacity": 0.13, "fillcolor": colour, "line": {"color": colour}}
+
+
+def _repetition(row: Row) -> float:
+    scores = row.reading.tool or row.reading.talk
+    return scores.fruitless + scores.similarity if scores else 0
 
 
 def _limit(colour: str) -> Figure:

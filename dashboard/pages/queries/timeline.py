@@ -57,14 +57,14 @@ class Timeline:
         spent = 0.0
         for position, entry in enumerate(entries):
             event = entry.event
-            if isinstance(event, Reading):
+            if type(event) is Reading:  # quicker than `isinstance`, which counts in a long session
                 spent += event.cost_usd
                 self.rows.append(Row(len(self.rows), position, entry, event, spent))
-            elif isinstance(event, Configured):
+            elif type(event) is Configured:
                 if len(self._configs) > 1:
                     self._note("config", position, entry)
                 self._configs.append((position, event.layers))
-            elif isinstance(event, Command):
+            elif type(event) is Command:
                 self._note("command", position, entry)
             if entry.verdict:
                 self._note("trip", position, entry)

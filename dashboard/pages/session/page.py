@@ -82,8 +82,8 @@ class SessionPage:
     def matches(self) -> dict[int, str]:
         """By number, an excerpt of the first steps that hold a word which the reader searched for."""
         words = Words(self.words)
-        excerpts = ((row.number, words.excerpt(row.entry)) for row in (self.timeline.rows if words else ()))
-        return dict(islice(((number, excerpt) for number, excerpt in excerpts if excerpt), MOST_LISTED))
+        found = ((row.number, excerpt) for row in self.timeline.rows if (excerpt := words.excerpt(row.entry)))
+        return dict(islice(found, MOST_LISTED)) if words else {}
 
     @cached_property
     def is_following(self) -> bool:
