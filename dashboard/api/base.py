@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from rest_framework.exceptions import ParseError, ValidationError
 from rest_framework.request import Request
 from rest_framework.routers import SimpleRouter
-from rest_framework.serializers import BaseSerializer
+from rest_framework.serializers import BaseSerializer, Serializer
 from rest_framework.viewsets import GenericViewSet
 
 from dashboard.accounts.models import Project, Role
@@ -56,6 +56,15 @@ class ProjectAPI(GenericViewSet):
     def checked(self, serializer: type[BaseSerializer], data: Any) -> Any:
         """What the serializer makes of a body or a query string. Answers 400 where it is bad."""
         checker = serializer(data=data, context=self.get_serializer_context())
+        checker.is_valid(raise_exception=True)
+        return checker.validated_data
+
+    def strictly_checked(self, serializer: type[Serializer], **options: Any) -> Any:
+        """The body, where a field that was ignored would mislead: a token asked for with a `role` is no weaker."""
+        checker = serializer(data=self.request.data, **options)
+        if unknown := [name for name in self.request.data if name not in checker.fields]:
+            known = ", ".join(name for name, field in checker.fields.items() if not field.read_only)
+            raise ValidationError({name: [f"No such field. This takes: {known}."] for name in unknown})
         checker.is_valid(raise_exception=True)
         return checker.validated_data
 

@@ -1,6 +1,7 @@
 """Lists answer `{"results": [...], "next": url or null}`. A page costs the same however deep it is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from django.core.exceptions import BadRequest
@@ -11,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from dashboard.pages.queries.paging import page_of
+from dashboard.pages.queries.paging import Page, page_at, page_of
 
 DEFAULT_LIMIT, LARGEST_LIMIT = 100, 1000
 
@@ -26,28 +27,19 @@ class Keyset(BasePagination):
         """Newest first."""
         return self.paginate(request, lambda cursor, limit: page_of(queryset, "id", cursor, limit))
 
-    def paginate(self, request: Request, page: Callable[[str, int], tuple[list[Any], object]]) -> list[Any]:
-        """`page` takes a cursor and a size, and gives the rows and the next cursor."""
+    def paginate(self, request: Request, page: Callable[[str, int], Page[Any]]) -> list[Any]:
+        """`page` takes a cursor and a size."""
         position = Position(data=request.query_params)
         position.is_valid(raise_exception=True)
         try:
             rows, cursor = page(position.validated_data["cursor"], position.validated_data["limit"])
         except BadRequest:
             raise serializers.ValidationError({"cursor": ["This is not a cursor of this list."]}) from None
-        self.next = replace_query_param(request.build_absolute_uri(), "cursor", str(cursor)) if cursor else None
+        self.next = replace_query_param(request.build_absolute_uri(), "cursor", cursor) if cursor else None
         return rows
 
-    def paginate_by_offset(self, request: Request, rows: Callable[[int, int], list[Any]]) -> list[Any]:
-        """For what has no key to go on from. `rows` takes an offset and a size."""
-
-        def page(cursor: str, limit: int) -> tuple[list[Any], int | None]:
-            if cursor and not (cursor.isdecimal() and len(cursor) < 16):
-                raise BadRequest
-            offset = int(cursor or 0)
-            found = rows(offset, limit + 1)
-            return found[:limit], offset + limit if len(found) > limit else None
-
-        return self.paginate(request, page)
+    def paginate_by_offset(self, request: Request, rows: Callable[[int, int], Iterable[Any]]) -> list[Any]:
+        return self.paginate(request, partial(page_at, rows))
 
     def get_paginated_response(self, data: Any) -> Response:
         return Response({"results": data, "next": self.next})

@@ -19,6 +19,8 @@ from runguard.config import SETTINGS, ConfigError, Layers, check
 from runguard.config.layers import understood
 from runguard.values import storable
 
+NOTE_CHARS = 500
+
 
 class EditConflict(Exception):
     """Someone else saved while this edit was being made."""
@@ -34,6 +36,15 @@ def current(project: Project, agent: Agent | None = None) -> ConfigVersion:
     return latest or ConfigVersion(project=project, agent=agent, number=0)
 
 
+def for_storing(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values as either database can hold them. Raises `ConfigError`."""
+    checked: dict[str, Any] = msgspec.to_builtins(check(values))
+    for name, value in checked.items():
+        if holds_nul(value):
+            raise ConfigError(name, "must not hold a NUL character")
+    return checked
+
+
 def save(
     project: Project,
     agent: Agent | None,
@@ -47,10 +58,7 @@ def save(
 
     Raises `ConfigError`, or `EditConflict` if the layer was edited after the version `based_on`.
     """
-    checked = msgspec.to_builtins(check(values))
-    for name, value in checked.items():
-        if holds_nul(value):
-            raise ConfigError(name, "must not hold a NUL character")
+    checked = for_storing(values)
     with writing():
         before = _locked(project, agent)
         if based_on is not None:

@@ -26,6 +26,13 @@ def test_a_token_works_until_it_is_revoked(api, send):
     assert as_token(made["secret"]).get("/api/agents").status_code == 401
 
 
+def test_a_field_that_would_be_ignored_is_refused(api, send):
+    before = api.get("/api/tokens").json()["results"]
+    assert send("POST", "/api/tokens", {"role": "viewer"}).json() == {"role": ["No such field. This takes: name."]}
+    assert len(api.get("/api/tokens").json()["results"]) == len(before)
+    assert "retention_days" in send("PATCH", "/api/project", {"retention": 7}).json()["retention"][0]
+
+
 def test_an_invitation_gives_its_link(send):
     assert list(send("POST", "/api/invitations", {"role": "owner"}).json()) == ["role"]
     url = send("POST", "/api/invitations", {"role": "operator"}).json()["url"]

@@ -68,8 +68,15 @@ def test_a_bad_filter_is_named_and_left_out(project, signed_in, page):
         assert signed_in.get(f"/p/acme/{page}?{query}").status_code == 200
 
 
+def test_a_label_or_a_parameter_may_have_the_name_of_a_method(project, signed_in):
+    session = record(project, looping(), labels={"items": "three"})
+    for address in ("/p/acme/sessions", session.get_absolute_url()):
+        assert "items=three" in signed_in.get(address).text
+    assert 'name="items" value="all"' in signed_in.get("/p/acme/trips?items=all").text
+
+
 def test_a_made_up_cursor_or_export_filter_is_refused(project, signed_in):
-    for address in ("trips?cursor=x", "sessions?cursor=x", "trips.csv?reason=x"):
+    for address in ("trips?cursor=x", "sessions?cursor=x", "trips/groups?cursor=x", "trips.csv?reason=x"):
         assert signed_in.get(f"/p/acme/{address}").status_code == 400
 
 

@@ -1,8 +1,11 @@
+from functools import partial
+
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from dashboard.control import config, instances
 from dashboard.control.snapshots import snapshot
+from dashboard.pages.queries.paging import page_at
 from dashboard.tuning.status import Rollout, Steering, rollout, statuses, steering
 from runguard.transport.wire import Instance
 from tests.support.stored import healthy, looping, store_run
@@ -83,7 +86,7 @@ def test_200_agents_take_as_many_queries_as_one(project, agent, scope, signed_in
 
 
 def test_the_list_is_filtered_and_paged(project, signed_in, monkeypatch):
-    monkeypatch.setattr("dashboard.tuning.views.agents.PAGE_ROWS", 2)
+    monkeypatch.setattr("dashboard.tuning.views.agents.page_at", partial(page_at, size=2))
     for name in ("Bot b", "bot a", "bot c", "other"):
         store_run(project, healthy(1), agent=name)
 

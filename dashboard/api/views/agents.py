@@ -38,7 +38,7 @@ class AgentInFullSerializer(AgentSerializer):
 
 
 class NoteSerializer(serializers.Serializer):
-    note = serializers.CharField(max_length=500, default="", allow_blank=True)
+    note = serializers.CharField(max_length=config.NOTE_CHARS, default="", allow_blank=True)
 
 
 class ScopeAPI(ProjectAPI):

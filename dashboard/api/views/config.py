@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import msgspec
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -11,12 +10,11 @@ from rest_framework.response import Response
 from dashboard.api.shapes import CONFIG, CONFIG_PATCH, typed_field
 from dashboard.api.views.agents import NoteSerializer, ScopeAPI
 from dashboard.control import config
-from dashboard.control.instances import holds_nul
 from dashboard.control.models import Instance
 from dashboard.tuning.changes import Change
 from dashboard.tuning.status import instances_of
 from dashboard.tuning.versions import revisions, roll_back, version_or_404
-from runguard.config import SETTINGS, ConfigError, check
+from runguard.config import SETTINGS
 
 
 @extend_schema_field(CONFIG)
@@ -69,11 +67,8 @@ class InstanceSerializer(serializers.ModelSerializer):
 def patch_in(request: Request) -> dict[str, Any]:
     """The body as `{field: value or None}`. Raises `ConfigError`, also for null under an unknown name."""
     changes = dict(request.data)
-    given = check({name: value for name, value in changes.items() if value is not None or name not in SETTINGS})
-    for name, value in given.items():
-        if holds_nul(value):
-            raise ConfigError(name, "must not hold a NUL character")
-    return changes | msgspec.to_builtins(given)
+    given = {name: value for name, value in changes.items() if value is not None or name not in SETTINGS}
+    return changes | config.for_storing(given)
 
 
 class Config(ScopeAPI):

@@ -42,13 +42,14 @@ class InvitationSerializer(KeySerializer):
 
 class Credentials(mixins.ListModelMixin, ProjectAPI):
     required_role = write_role = Role.ADMIN
+    serializer_class: type[KeySerializer]
 
     def filter_queryset(self, queryset: QuerySet) -> QuerySet:
         return credentials.visible(queryset.model, self.project, self.user, self.role)
 
     def create(self, request: Request) -> Response:
         """Make one. Its secret is in this answer, and is never shown again."""
-        given = self.checked(self.get_serializer_class(), request.data)
+        given = self.strictly_checked(self.serializer_class)
         made, secret = credentials.issue(self.get_queryset().model, self.project, self.user, **given)
         vars(made).update(self.shown_once(secret))
         return Response(self.get_serializer(made).data, status=201, headers={"Cache-Control": "no-store"})

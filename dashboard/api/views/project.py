@@ -55,9 +55,7 @@ class Projects(ProjectAPI):
 
     def partial_update(self, request: Request) -> Response:
         """Rename the project, or change how long it keeps history."""
-        given = ProjectSerializer(data=request.data, partial=True)
-        given.is_valid(raise_exception=True)
-        projects.update_project(self.project, self.user, **given.validated_data)
+        projects.update_project(self.project, self.user, **self.strictly_checked(ProjectSerializer, partial=True))
         return self.retrieve(request)
 
     @extend_schema(parameters=[OpenApiParameter("confirm", required=True, description="The project's slug.")])

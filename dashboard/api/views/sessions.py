@@ -74,7 +74,7 @@ class Sessions(mixins.RetrieveModelMixin, ProjectAPI):
         """The timeline, in order: steps with their scores, attempts, verdicts, steering and config changes."""
         session = self.get_object()
         numbered = self.pages.paginate_by_offset(
-            request, lambda start, size: [*enumerate(journal.entries(session, start, start + size), start)]
+            request, lambda start, stop: enumerate(journal.entries(session, start, stop), start)
         )
         rows = [{"position": position, "entry": entry} for position, entry in numbered]
         return self.get_paginated_response(JournalEntrySerializer(rows, many=True).data)
@@ -85,7 +85,7 @@ class Sessions(mixins.RetrieveModelMixin, ProjectAPI):
         """The agents that worked in it, each before those under it."""
         session = self.get_object()
         nodes = agent_tree(Timeline(journal.entries(session)).rows, session.agent.name)
-        shown = self.pages.paginate_by_offset(request, lambda start, size: nodes[start : start + size])
+        shown = self.pages.paginate_by_offset(request, lambda start, stop: nodes[start:stop])
         return self.get_paginated_response(TreeNodeSerializer(shown, many=True).data)
 
     @extend_schema(responses={(200, "application/x-ndjson"): str})

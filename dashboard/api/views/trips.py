@@ -71,7 +71,7 @@ class Trips(mixins.RetrieveModelMixin, ProjectAPI):
     @action(detail=False)
     def groups(self, request: Request) -> Response:
         """Trips with the same agent, reason and tool, the largest group first."""
-        groups = self.pages.paginate_by_offset(request, self.filters(TripFilter).groups)
+        groups = self.pages.paginate(request, self.filters(TripFilter).groups)
         return self.get_paginated_response(TripGroupSerializer(groups, many=True).data)
 
     @extend_schema(parameters=filters_of(TripFilter), responses={(200, "text/csv"): str})

@@ -9,7 +9,7 @@ from django.db.models import Count, Max, Q, QuerySet
 from dashboard.history import figures
 from dashboard.history.models import Agent, Trip
 from dashboard.pages.queries.filters import REASONS, Filter, choice, name
-from dashboard.pages.queries.paging import PAGE_ROWS, Page, page_of
+from dashboard.pages.queries.paging import PAGE_ROWS, Page, page_at, page_of
 
 GROUP = ("agent", "reason", "subject")
 
@@ -58,8 +58,11 @@ class TripFilter(Filter):
     def page(self, cursor: str | None = None, size: int = PAGE_ROWS) -> Page[Trip]:
         return page_of(self.trips().prefetch_related("agent", "session"), "time", cursor, size)
 
-    def groups(self, offset: int = 0, size: int = PAGE_ROWS) -> list[TripGroup]:
+    def groups(self, cursor: str | None = None, size: int = PAGE_ROWS) -> Page[TripGroup]:
         """The largest first."""
+        return page_at(self._groups, cursor, size)
+
+    def _groups(self, start: int, stop: int) -> list[TripGroup]:
         tallies = {
             "count": Count("*"),
             "stops": Count("time", filter=Q(action="stop", shadow=False)),
@@ -73,7 +76,7 @@ class TripFilter(Filter):
             .annotate(**tallies)
             .order_by("-count", "-last_at", *GROUP)
         )
-        rows = list(counted[offset : offset + size])
+        rows = list(counted[start:stop])
         if not rows:
             return []
         agents = Agent.objects.in_bulk({row[0] for row in rows})

@@ -11,12 +11,12 @@ from dashboard.history import journal
 from dashboard.history.models import Session
 from dashboard.pages.downloads import replay_response
 from dashboard.pages.excerpts import Words
+from dashboard.pages.parameters import whole_number
 from dashboard.pages.queries.sessions import SessionFilter
 from dashboard.pages.queries.timeline import Timeline
 from dashboard.pages.session.page import SessionPage
 from dashboard.pages.session.shown_steps import ShownStep
 from dashboard.pages.views.filtered import filter_bar
-from dashboard.pages.views.parameters import whole_number
 from dashboard.workspace.projects import delete_session
 
 ORDERS_GIVEN = {
@@ -37,7 +37,7 @@ def sessions(request: ProjectRequest) -> HttpResponse:
 @project_view()
 def session(request: ProjectRequest, pk: int) -> HttpResponse:
     found = _session(request, pk)
-    places = {name: whole_number(request, name) for name in ("trip", "step", "start")}
+    places = {name: whole_number(request.GET, name) for name in ("trip", "step", "start")}
     page = SessionPage(found, **places, words=request.GET.get("q", "")[:200])
     context = {"page": page, "session": found, "may_operate": request.role.includes(Role.OPERATOR)}
     return render(request, "pages/session.html", context)

@@ -9,10 +9,8 @@ from dashboard.history.models import Trip
 from dashboard.pages.downloads import csv_response
 from dashboard.pages.links import Links
 from dashboard.pages.marks import mark_trip
-from dashboard.pages.queries.paging import PAGE_ROWS
 from dashboard.pages.queries.trips import TripFilter
 from dashboard.pages.views.filtered import filter_bar
-from dashboard.pages.views.parameters import whole_number
 
 
 @project_view()
@@ -24,14 +22,9 @@ def trips(request: ProjectRequest) -> HttpResponse:
 @project_view()
 def trip_groups(request: ProjectRequest) -> HttpResponse:
     filters, context = filter_bar(TripFilter, request)
-    offset = whole_number(request, "cursor") or 0
-    groups = filters.groups(offset, PAGE_ROWS + 1)
+    page = filters.groups(request.GET.get("cursor"))
     kept = {name: request.GET.get(name) for name in ("action", "shadow", "mark")}
-    context |= {
-        "groups": groups[:PAGE_ROWS],
-        "next": offset + PAGE_ROWS if len(groups) > PAGE_ROWS else None,
-        "links": Links(request.project, **filters.parameters, **kept),
-    }
+    context |= {"groups": page.rows, "next": page.next, "links": Links(request.project, **filters.parameters, **kept)}
     return render(request, "pages/trip_groups.html", context)
 
 

@@ -9,8 +9,7 @@ from django.views.decorators.http import require_POST
 
 from dashboard.accounts.access import ProjectRequest, project_view
 from dashboard.control import config
-from dashboard.pages.queries.paging import PAGE_ROWS
-from dashboard.pages.views.parameters import whole_number
+from dashboard.pages.queries.paging import page_at
 from dashboard.tuning.scope import Scope
 from dashboard.tuning.status import instances_of, statuses
 from dashboard.tuning.views.scoped import scope_view, show
@@ -19,14 +18,10 @@ from runguard.values import name_of
 
 @project_view()
 def agents(request: ProjectRequest) -> HttpResponse:
-    name, start = name_of(request.GET.get("name", "")).strip(), whole_number(request, "cursor") or 0
+    name = name_of(request.GET.get("name", "")).strip()
     matching = request.project.agents.filter(name__icontains=name).order_by("-paused", Lower("name"), "pk")
-    found = list(matching[start : start + PAGE_ROWS + 1])
-    context = {
-        "statuses": statuses(request.project, found[:PAGE_ROWS]),
-        "name": name,
-        "next": start + PAGE_ROWS if len(found) > PAGE_ROWS else None,
-    }
+    page = page_at(lambda start, stop: matching[start:stop], request.GET.get("cursor"))
+    context = {"statuses": statuses(request.project, page.rows), "name": name, "next": page.next}
     return render(request, "tuning/agents.html", context)
 
 
@@ -38,18 +33,17 @@ def head(request: ProjectRequest, scope: Scope) -> HttpResponse:
 
 @scope_view()
 def instances(request: ProjectRequest, scope: Scope) -> HttpResponse:
-    start = whole_number(request, "cursor") or 0
-    ordered = instances_of(scope).select_related("agent").order_by(F("applied").asc(nulls_first=True), "host", "pid")
-    found = list(ordered[start : start + PAGE_ROWS + 1])
-    following = start + PAGE_ROWS if len(found) > PAGE_ROWS else None
-    return show(request, scope, "tuning/instances.html", instances=found[:PAGE_ROWS], next=following)
+    laggards_first = F("applied").asc(nulls_first=True), "host", "pid", "pk"
+    ordered = instances_of(scope).select_related("agent").order_by(*laggards_first)
+    page = page_at(lambda start, stop: ordered[start:stop], request.GET.get("cursor"))
+    return show(request, scope, "tuning/instances.html", instances=page.rows, next=page.next)
 
 
 @project_view()
 @require_POST
 def pause(request: ProjectRequest, pk: int) -> HttpResponse:
     agent = get_object_or_404(request.project.agents, pk=pk)
-    config.pause(agent, request.user, request.POST.get("note", "")[:500])
+    config.pause(agent, request.user, request.POST.get("note", "")[: config.NOTE_CHARS])
     return redirect(agent)
 
 

@@ -13,7 +13,7 @@ from dashboard.accounts.models import Role
 from dashboard.control import config
 from dashboard.history.journal import recorded
 from dashboard.history.models import Trip
-from dashboard.pages.views.parameters import whole_number
+from dashboard.pages.parameters import whole_number
 from dashboard.tuning.backtests.running import Backtest
 from dashboard.tuning.changes import changes_between, rebased
 from dashboard.tuning.editor.form import ConfigForm
@@ -24,8 +24,6 @@ from dashboard.tuning.tasks import carry_on
 from dashboard.tuning.versions import version_or_404
 from dashboard.tuning.views.scoped import based_on, scope_view, show
 from runguard.config import check
-
-NOTE_CHARS = 500
 
 
 @scope_view()
@@ -40,7 +38,7 @@ def edit(request: ProjectRequest, scope: Scope, template: str, **context: Any) -
         form = ConfigForm(scope, _proposed(request, scope), scope.saved.number, focus=request.GET.get("field", ""))
         return show(request, scope, template, form=form, **context)
     form = ConfigForm.posted(scope, request.POST, based_on(request))
-    note = context["note"] = request.POST.get("note", "")[:NOTE_CHARS]
+    note = context["note"] = request.POST.get("note", "")[: config.NOTE_CHARS]
     if form.errors:
         return show(request, scope, template, 400, form=form, **context)
     if not form.changes:
@@ -85,7 +83,7 @@ def backtest_job(request: ProjectRequest, scope: Scope, number: int) -> HttpResp
 def _proposed(request: ProjectRequest, scope: Scope) -> dict[str, Any]:
     """A link may fill the form in, with an old version or a suggestion."""
     if "version" in request.GET:
-        return version_or_404(scope, whole_number(request, "version")).values
+        return version_or_404(scope, whole_number(request.GET, "version")).values
     try:
         return merged(scope.saved.values, check(msgspec.json.decode(request.GET.get("edit", "{}"), type=dict)))
     except (ValueError, RecursionError) as error:
@@ -96,4 +94,4 @@ def _proposed(request: ProjectRequest, scope: Scope) -> dict[str, Any]:
 def _trip(request: ProjectRequest, scope: Scope) -> Trip | None:
     """The one that the reader came from."""
     trips = (scope.agent or scope.project).trips.select_related("session", "project")
-    return trips.filter(pk=pk).first() if (pk := whole_number(request, "trip")) else None
+    return trips.filter(pk=pk).first() if (pk := whole_number(request.GET, "trip")) else None

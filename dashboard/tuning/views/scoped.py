@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, render
 from dashboard.accounts.access import ProjectRequest, View, project_view
 from dashboard.accounts.models import Role
 from dashboard.control.models import ConfigVersion
+from dashboard.pages.parameters import whole_number
 from dashboard.tuning.scope import Scope
 from dashboard.tuning.status import Rollout, Status, Steering, rollout, statuses, steering
 
@@ -60,5 +61,4 @@ def show(request: ProjectRequest, scope: Scope, template: str, code: int = 200, 
 
 def based_on(request: ProjectRequest) -> int:
     """The version that a form showed. One that does not say is older than every edit."""
-    given = request.POST.get("based_on", "")
-    return int(given) if given.isdecimal() and len(given) < 16 else 0
+    return whole_number(request.POST, "based_on") or 0
