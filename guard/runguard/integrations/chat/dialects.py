@@ -28,9 +28,9 @@ class Dialect:
     def read(self, messages: list[Any]) -> list[Message]:
         return read_messages(messages)
 
-    def snapshot(self, messages: Sequence[Any]) -> list[Any]:
-        """For each message, a value that is quick to compare and tells if the program has edited it since."""
-        return [message.copy() if type(message) is dict else message for message in messages]
+    def states(self, messages: Sequence[Any]) -> list[Any]:
+        """For each message, the dict or the tuple of dicts that changes if the program edits it."""
+        return list(messages)
 
     def read_reply(self, response: Any) -> tuple[Message, dict[str, Any]]:
         """The reply, and the fields of its `Step`: the token counts, at least."""

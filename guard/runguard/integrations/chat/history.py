@@ -19,6 +19,7 @@ class History(Struct):
     in_framework: bool = False
     """A framework adds instructions that the history, as the program passes it in again, does not have."""
     snapshot: list[Any] = []
+    """The state of each item when it was read."""
     messages: list[Message] = []
     chars: int = 0
     trail: Trail = Trail()
@@ -30,8 +31,9 @@ class History(Struct):
 
     def followed_by(self, dialect: Dialect, items: Sequence[Any]) -> "History":
         """The history of the next request. Raises `ValueError` for an item that is no message."""
-        snapshot = dialect.snapshot(items)
-        known = self if self._opens(snapshot) else History(self.in_framework)
+        states = dialect.states(items)
+        known = self if self._opens(states) else History(self.in_framework)
+        snapshot = [*known.snapshot, *map(_copied, states[len(known.snapshot) :])]
         messages, chars, trail = known.messages.copy(), known.chars, known.trail
         answered, answered_trail = known.answered, known.answered_trail
         for message in dialect.read(list(items[len(known.snapshot) :])):
@@ -44,13 +46,19 @@ class History(Struct):
                 answered, answered_trail = len(messages), trail
         return History(self.in_framework, snapshot, messages, chars, trail, answered, answered_trail, known.shortened)
 
-    def _opens(self, snapshot: list[Any]) -> bool:
+    def _opens(self, states: list[Any]) -> bool:
         if not self.messages or self.messages[-1].role == "assistant":  # the next item may be more of that reply
             return False
         try:
-            return snapshot[: len(self.snapshot)] == self.snapshot
+            return states[: len(self.snapshot)] == self.snapshot
         except Exception:  # a tool's result may be an array, which cannot say
             return False
+
+
+def _copied(state: Any) -> Any:
+    if type(state) is tuple:
+        return tuple(map(_copied, state))
+    return state.copy() if type(state) is dict else state
 
 
 _last_in_context: ContextVar[History | None] = ContextVar("runguard_last_history", default=None)

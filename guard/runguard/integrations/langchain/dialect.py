@@ -43,8 +43,8 @@ class LangChain(Dialect):
     def read(self, messages: list[Any]) -> list[Message]:
         return [_read(message) for message in messages]
 
-    def snapshot(self, messages: Sequence[Any]) -> list[Any]:
-        return [vars(message).copy() for message in messages]
+    def states(self, messages: Sequence[Any]) -> list[Any]:
+        return list(map(vars, messages))
 
     def read_reply(self, response: Any) -> tuple[Message, dict[str, Any]]:
         reply, usage = _read(response), getattr(response, "usage_metadata", None) or {}

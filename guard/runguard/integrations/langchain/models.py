@@ -48,7 +48,9 @@ def provider_in(tracing: dict[str, Any]) -> str | None:
 def _request(model: Any, messages: list[Any], settings: dict[str, Any]) -> tuple[Body, str | None] | None:
     if model_call_is_reported():
         return None
-    tracing = model._get_ls_params(**settings) if isinstance(model, BaseChatModel) else {}
+    tracing = getattr(settings.get("run_manager"), "metadata", {})  # where LangChain has already worked it out
+    if "ls_model_name" not in tracing:
+        tracing = model._get_ls_params(**settings) if isinstance(model, BaseChatModel) else {}
     name = tracing.get("ls_model_name") or type(model).__name__
     return {**settings, "model": name, "messages": messages}, provider_in(dict(tracing))
 

@@ -13,8 +13,8 @@ class _Contents(Dialect):
     def read(self, messages: list[Any]) -> list[Message]:
         return [_read(message) for message in messages]
 
-    def snapshot(self, messages: Sequence[Any]) -> list[Any]:
-        return [(message.role, *[vars(item).copy() for item in message.items]) for message in messages]
+    def states(self, messages: Sequence[Any]) -> list[Any]:
+        return [(message.role, *map(vars, message.items)) for message in messages]
 
 
 CONTENTS = _Contents()
