@@ -85,6 +85,10 @@ class SessionPage:
         found = ((row.number, excerpt) for row in self.timeline.rows if (excerpt := words.excerpt(row.entry)))
         return dict(islice(found, MOST_LISTED)) if words else {}
 
+    @property
+    def may_match_later(self) -> bool:
+        return len(self.matches) == MOST_LISTED
+
     @cached_property
     def is_following(self) -> bool:
         """The window stays on the newest steps."""
