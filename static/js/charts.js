@@ -35,7 +35,19 @@ function template() {
   };
 }
 
+let loading;
+
+// Not a deferred script, which htmx and the page's later scripts would wait for: plotly is 4.7 MB.
+function plotlyLoaded() {
+  loading ??= new Promise((onload, onerror) => {
+    document.head.append(Object.assign(document.createElement("script"), { src: document.getElementById("plotly").href, onload, onerror }));
+  });
+  return loading;
+}
+
 async function draw(chart) {
+  await plotlyLoaded();
+  if (!chart.isConnected) return;
   const { data, layout } = themed(chart.querySelector("script").textContent);
   const canvas = chart.querySelector("div");
   const first = !canvas.data;
@@ -60,6 +72,6 @@ for (const type of ["themechange", "refreshed", "htmx:afterSettle"]) document.ad
 
 // At first one at a time, so that each is shown without waiting for the rest.
 for (const chart of document.querySelectorAll(".chart")) {
-  if (chart.isConnected) await draw(chart);
+  await draw(chart);
   await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
 }

@@ -18,10 +18,11 @@ OFFLINE_FLAGS = [
 
 
 @contextmanager
-def browse(url, *, width=1440, height=900, theme="light", zone="UTC", expected=()):
+def browse(url, *, width=1440, height=900, theme="light", zone="UTC", expected=(), profile=None):
     """A Playwright page whose relative addresses lead to the server at `url`.
 
     `expected` holds parts of the console errors that the test provokes, such as "404" or "WebSocket".
+    With a folder as its `profile`, Chromium keeps compiled scripts, as a person's does.
     """
     executable, problems = require("chromium"), []
 
@@ -34,11 +35,15 @@ def browse(url, *, width=1440, height=900, theme="light", zone="UTC", expected=(
             problems.append(f"{message.text} ({message.location['url']})")
 
     expect.set_options(timeout=PATIENCE_MS)
+    launch = {"executable_path": executable, "args": OFFLINE_FLAGS}
+    view = {"base_url": url, "viewport": {"width": width, "height": height}, "color_scheme": theme, "timezone_id": zone}
     with sync_playwright() as playwright:
-        with playwright.chromium.launch(executable_path=executable, args=OFFLINE_FLAGS) as browser:
-            page = browser.new_page(
-                base_url=url, viewport={"width": width, "height": height}, color_scheme=theme, timezone_id=zone
-            )
+        chromium = playwright.chromium
+        browser = (
+            chromium.launch_persistent_context(profile, **launch, **view) if profile else chromium.launch(**launch)
+        )
+        with browser:
+            page = browser.new_page() if profile else browser.new_page(**view)
             page.set_default_timeout(PATIENCE_MS)
             page.on("request", check_host)
             page.on("websocket", check_host)
