@@ -61,7 +61,7 @@ def test_a_match_is_shown_in_the_list_and_leads_to_its_step(project, signed_in):
     assert excerpt in opened.text
     assert list(opened.context["page"].matches) == [152]
     assert "were not searched" not in opened.text
-    assert "Later steps were not searched" in signed_in.get(f"{session.get_absolute_url()}?q=gpt").text
+    assert "Later steps were not searched" in signed_in.get(f"{session.get_absolute_url()}?q=small").text
 
 
 @pytest.mark.parametrize("first", [1, 4])
