@@ -5,6 +5,7 @@ from itertools import islice
 
 from django.db.models import F
 
+from dashboard.database import marks, select
 from dashboard.history.chunks import MOST_ENTRIES, unpack
 from dashboard.history.models import Chunk, Session
 from dashboard.history.tally import Carry
@@ -40,7 +41,7 @@ def journals(sessions: Iterable[Session]) -> Iterator[tuple[Session, list[Entry]
     """Each session with its recorded entries, in few queries and bounded memory."""
     for group in groups(sessions):
         found: dict[int, list[Entry]] = {session.pk: [] for session in group}
-        for chunk in Chunk.objects.filter(session__in=list(found)).order_by("session", "first"):
+        for chunk in select(Chunk, f'session_id IN ({marks(found)}) ORDER BY session_id, "first"', list(found)):
             found[chunk.session_id] += unpack(chunk)
         yield from ((session, found[session.pk]) for session in group)
 
