@@ -1,7 +1,6 @@
 """Transactions, threads and bulk writes for the paths where the ORM's own would be too slow."""
 
 import asyncio
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -12,19 +11,20 @@ from typing import Any, TypeVar
 from django.db import connection, connections, models, transaction
 from django.db.models.base import ModelState
 
+from dashboard.turns import Turns
+
 T = TypeVar("T")
 M = TypeVar("M", bound=models.Model)
 
 ROWS_PER_INSERT = 500
 
-_sqlite_writer = threading.Lock()
-_unhurried_writer = threading.Lock()
+_sqlite_writer = Turns()
 _threads = ThreadPoolExecutor(max_workers=8, thread_name_prefix="database")
 
 
 @contextmanager
 def writing(*, sync: bool = True, urgent: bool = False) -> Iterator[None]:
-    """A transaction. SQLite waits for its one writer by ever longer sleeps, so our threads queue on a lock.
+    """A transaction. On SQLite, this process's threads queue for it.
 
     Without `sync`, SQLite does not wait for the disk: the commit survives a kill, but a power cut may undo it.
     An `urgent` one, which an agent waits for, goes ahead of the queue.
@@ -36,10 +36,8 @@ def writing(*, sync: bool = True, urgent: bool = False) -> Iterator[None]:
             database.ensure_connection()
             database.connection.execute("PRAGMA synchronous=NORMAL")
             stack.callback(lambda: database.connection and database.connection.execute("PRAGMA synchronous=FULL"))
-        if outermost and not urgent:
-            stack.enter_context(_unhurried_writer)
         if outermost:
-            stack.enter_context(_sqlite_writer)
+            stack.enter_context(_sqlite_writer.take(urgent))
         with transaction.atomic():
             if outermost:
                 transaction.on_commit(stack.close)  # before the other hooks, which may be slow, or write

@@ -5,7 +5,6 @@ import gc
 import logging
 import os
 import signal
-import sys
 from typing import TYPE_CHECKING
 
 from django.conf import settings
@@ -69,8 +68,6 @@ class Lifecycle:
             gc.set_threshold(20_000)
             await in_thread(self._prepare)
             gc.freeze()
-            # A check gives up the GIL at every statement, and while traces are judged waits this long to get it back.
-            sys.setswitchinterval(0.001)
         except Exception as error:
             cause = None if isinstance(error, DatabaseError) else error
             logger.error("RunGuard cannot start: %s", error, exc_info=cause)
