@@ -12,6 +12,7 @@ from rest_framework.viewsets import GenericViewSet
 
 from dashboard.accounts.models import Project, Role
 from dashboard.api.pagination import Keyset
+from dashboard.api.shapes import declared_parameters
 from dashboard.pages.queries.filters import Filter
 
 AnyFilter = TypeVar("AnyFilter", bound=Filter)
@@ -33,6 +34,13 @@ class ProjectAPI(GenericViewSet):
         super().initial(request, *args, **kwargs)
         if "%00" in request.get_full_path():
             raise ParseError("The address holds a NUL character.")
+        if request.query_params and self.action in self.action_map.values():  # else the method is refused
+            known = self.query_names()
+            _refuse("parameter", [name for name in request.query_params if name not in known], known)
+
+    def query_names(self) -> list[str]:
+        """Any other is refused: a misspelt filter would list everything, and a misspelt `based_on` check nothing."""
+        return declared_parameters(self)
 
     def get_queryset(self) -> QuerySet:
         return super().get_queryset().filter(project=self.project)
@@ -62,11 +70,16 @@ class ProjectAPI(GenericViewSet):
     def strictly_checked(self, serializer: type[Serializer], **options: Any) -> Any:
         """The body, where a field that was ignored would mislead: a token asked for with a `role` is no weaker."""
         checker = serializer(data=self.request.data, **options)
-        if unknown := [name for name in self.request.data if name not in checker.fields]:
-            known = ", ".join(name for name, field in checker.fields.items() if not field.read_only)
-            raise ValidationError({name: [f"No such field. This takes: {known}."] for name in unknown})
+        known = [name for name, field in checker.fields.items() if not field.read_only]
+        _refuse("field", [name for name in self.request.data if name not in checker.fields], known)
         checker.is_valid(raise_exception=True)
         return checker.validated_data
+
+
+def _refuse(kind: str, unknown: list[str], known: list[str]) -> None:
+    if unknown:
+        problem = f"No such {kind}. This takes: {', '.join(known) or 'none'}."
+        raise ValidationError({name: [problem] for name in unknown})
 
 
 def routes(views: dict[str, type[ProjectAPI]]) -> list[Any]:

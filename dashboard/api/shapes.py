@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from django import forms
 from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.plumbing import force_instance
 from drf_spectacular.utils import OpenApiParameter, extend_schema_field
 from rest_framework import serializers
 
@@ -61,6 +62,20 @@ class Schema(AutoSchema):
         if operation:
             operation["responses"]["4XX"] = PROBLEM
         return operation
+
+    def query_names(self) -> list[str]:
+        names = [parameter["name"] for parameter in self._get_pagination_parameters()]
+        for declared in self.get_override_parameters():
+            names += [declared.name] if isinstance(declared, OpenApiParameter) else force_instance(declared).fields
+        return names
+
+
+def declared_parameters(view: Any) -> list[str]:
+    """Those that the schema gives the request's operation, without making the whole schema."""
+    handler = getattr(view, view.action)
+    schema: Schema = getattr(handler, "kwargs", {}).get("schema", type(view.schema))()
+    schema.view, schema.method = view, view.request.method
+    return schema.query_names()
 
 
 def add_components(result: dict[str, Any], **_: Any) -> dict[str, Any]:

@@ -59,6 +59,21 @@ def test_every_answer_has_the_shape_that_the_schema_gives(api, schema, operation
     assert checked > 25
 
 
+def test_each_operation_takes_the_query_parameters_in_the_schema_and_no_other(send, operations):
+    for method, url, operation in operations:
+        names = {parameter["name"] for parameter in operation.get("parameters", ()) if parameter["in"] == "query"}
+        response = send(method, f"{url}?basedon=1&{'&'.join(names)}")
+        assert (response.status_code, list(response.json())) == (400, ["basedon"]), (method, url)
+        taken = response.json()["basedon"][0].removeprefix("No such parameter. This takes: ").removesuffix(".")
+        assert set(taken.split(", ")) == (names or {"none"}), (method, url)
+
+
+def test_a_query_changes_no_other_refusal(send, client):
+    assert client.get("/api/trips?agnet=support").status_code == 401
+    assert [send(method, "/api/trips?agent=support").status_code for method in ("PUT", "OPTIONS")] == [405, 405]
+    assert [send("HEAD", f"/api/trips?{name}=support").status_code for name in ("agent", "agnet")] == [200, 400]
+
+
 def test_no_input_gives_a_server_error(send, schema, operations):
     def check(method, url, body=b""):
         with transaction.atomic():

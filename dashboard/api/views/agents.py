@@ -55,6 +55,9 @@ class ScopeAPI(ProjectAPI):
             raise Http404("This project has no agent of that name. An agent exists from its first request.")
         return agent
 
+    def query_names(self) -> list[str]:
+        return super().query_names() + (["name"] if self.kwargs.get("name") == "-" else [])
+
     def scope(self) -> Scope:
         return Scope(self.project, self.agent if "name" in self.kwargs else None)
 
