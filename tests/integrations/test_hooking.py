@@ -39,6 +39,23 @@ def test_a_library_imported_after_install_is_hooked_and_no_other_is_imported(fir
     assert output_of(program) == ["False", "FunctionWrapper", "False", "function"]
 
 
+def test_every_library_can_be_imported_after_install():
+    """One that is hooked while another is half imported would fail, and stay unguarded."""
+    program = """
+        import importlib, warnings, runguard
+        from runguard.integrations import INTEGRATIONS, is_hooked
+        warnings.simplefilter("ignore")
+        runguard.install()
+        for library in INTEGRATIONS:
+            importlib.import_module(library)
+        print([library for library in INTEGRATIONS if not is_hooked(library)])
+        from langchain_core.language_models import BaseChatModel
+        print(type(vars(BaseChatModel)["_iter_v2_events"]).__name__)
+    """
+
+    assert output_of(program) == ["[]", "FunctionWrapper"]
+
+
 def test_a_library_imported_after_uninstall_is_left_alone():
     assert output_of(f"import runguard; runguard.install(); runguard.uninstall(); import openai; {IS_HOOKED}") == [
         "function"

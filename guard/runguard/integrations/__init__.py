@@ -22,7 +22,6 @@ INTEGRATIONS = {
     "agents": "openai_agents",
     "google.adk.runners": "google_adk",
     "langchain_core.language_models.chat_models": "langchain.models",
-    "langchain_core.language_models.chat_model_stream": "langchain.events",
     "langchain_core.tools.base": "langchain.tools",
     "langgraph.pregel": "langchain.graphs",
     "pydantic_ai": "pydantic_ai",

@@ -23,6 +23,10 @@ def hook(patches: Patches) -> None:
     patches.wrap(BaseChatModel, "_agenerate_with_cache", _agenerate)
     patches.wrap(BaseChatModel, "stream", _stream)
     patches.wrap(BaseChatModel, "astream", _astream)
+    if "_iter_v2_events" in vars(BaseChatModel):  # older versions have no such streams
+        from runguard.integrations.langchain import events
+
+        events.hook(patches)
 
 
 def begin(model: Any, messages: list[Any], settings: dict[str, Any]) -> Exchange | None:
