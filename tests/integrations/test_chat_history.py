@@ -35,13 +35,21 @@ def test_an_edit_in_place_is_noticed(form):
     assert after == History().followed_by(dialect, items)
 
 
+def test_a_prompt_that_is_filled_in_again_for_each_request_is_read_again():
+    block = {"type": "text", "text": "The first customer's letter."}
+    items = [{"role": "user", "content": [block]}]
+    first = History().followed_by(CHAT, items)
+    block["text"] = "Another's."
+    assert [message.text for message in first.followed_by(CHAT, items).messages] == ["Another's."]
+
+
 def test_an_artifact_that_cannot_be_compared_is_no_fault():
     class Array:
         def __eq__(self, other):
             raise ValueError("The truth value of an array is ambiguous.")
 
     first, second = ([ToolMessage("rows", tool_call_id="1", artifact=Array())] for _ in range(2))
-    assert History().followed_by(LANGCHAIN, first).followed_by(LANGCHAIN, second).chars == 4
+    assert History().followed_by(LANGCHAIN, first).followed_by(LANGCHAIN, [*second, HumanMessage("So?")]).chars == 7
 
 
 @pytest.mark.parametrize("limit", [None, 20], ids=["whole", "truncated"])

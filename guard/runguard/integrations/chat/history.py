@@ -49,6 +49,8 @@ class History(Struct):
     def _opens(self, states: list[Any]) -> bool:
         if not self.messages or self.messages[-1].role == "assistant":  # the next item may be more of that reply
             return False
+        if len(states) <= len(self.snapshot):  # perhaps a template, filled in deeper than the snapshot looks
+            return False
         try:
             return states[: len(self.snapshot)] == self.snapshot
         except Exception:  # a tool's result may be an array, which cannot say
