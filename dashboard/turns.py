@@ -26,12 +26,15 @@ class Turns:
             if called:
                 due = time.monotonic() + (0 if urgent else HEAD_START_S)
                 heapq.heappush(self._waiting, (due, next(self._arrivals), called))
-        if called:
-            called.wait()
         try:
+            if called:
+                called.wait()
             yield
         finally:
             with self._lock:
-                self._taken = bool(self._waiting)
-                if self._waiting:
+                if called and not called.is_set():  # interrupted in the queue
+                    self._waiting = sorted(other for other in self._waiting if other[-1] is not called)
+                elif self._waiting:
                     heapq.heappop(self._waiting)[-1].set()
+                else:
+                    self._taken = False

@@ -40,3 +40,16 @@ def test_a_turn_that_fails_is_passed_on():
     with pytest.raises(ZeroDivisionError), queue.take(urgent=True):
         raise ZeroDivisionError
     assert not queue._taken
+
+
+def test_a_writer_that_is_interrupted_in_the_queue_holds_nobody_up(monkeypatch):
+    def interrupted(event):
+        raise KeyboardInterrupt
+
+    queue = turns.Turns()
+    with queue.take(urgent=False), monkeypatch.context() as patch:
+        patch.setattr(threading.Event, "wait", interrupted)
+        with pytest.raises(KeyboardInterrupt), queue.take(urgent=False):
+            pass
+        assert queue._taken
+    assert not queue._taken
