@@ -72,6 +72,6 @@ for (const type of ["themechange", "refreshed", "htmx:afterSettle"]) document.ad
 
 // At first one at a time, so that each is shown without waiting for the rest.
 for (const chart of document.querySelectorAll(".chart")) {
-  await draw(chart);
+  await draw(chart).catch(reportError);
   await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
 }

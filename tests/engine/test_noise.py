@@ -19,6 +19,7 @@ from runguard.engine.signals.noise import without_noise
         "took=89ms",
         'durationMs": 412',
         "id: 48213377",
+        "ID:abcdefab-52aa-4c4f-9d0e-1f2a3b4c5d6e",
     ],
 )
 def test_ids_times_and_durations_are_noise(noise):

@@ -91,7 +91,8 @@ def test_tables_merge_by_row_and_column():
 @pytest.mark.parametrize("order", [list, reversed])
 def test_the_longer_pattern_wins_in_any_order(order):
     tools = dict(order([("read_*", {"price_usd": 1}), ("*", {"price_usd": 2, "exempt": True})]))
-    assert Policy.of(Layers(code={"tools": tools})).tool("read_log")[:3] == (True, False, 1)
+    tool = Policy.of(Layers(code={"tools": tools})).tool("read_log")
+    assert (tool.exempt, tool.polling, tool.price_usd) == (True, False, 1)
 
 
 def test_what_a_newer_server_sends_is_ignored():

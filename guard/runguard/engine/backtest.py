@@ -14,7 +14,7 @@ def rejudge(
     """Each trip, with the event that causes it. With no `edit` these are the recorded ones."""
     breaker, policy = Breaker(), Policy.of(edit(Layers()))
     for event in events:
-        if isinstance(event, Configured):
+        if type(event) is Configured:
             policy = Policy.of(edit(event.layers))
             if event.fresh:
                 breaker = Breaker()

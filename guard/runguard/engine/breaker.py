@@ -38,9 +38,9 @@ class Breaker(Struct):
 
     def apply(self, event: Event, policy: Policy) -> Verdict | None:
         """Take in one event. The result is the new trip, if it caused one."""
-        if isinstance(event, Reading):
+        if type(event) is Reading:
             return self._observe(event, policy)
-        if isinstance(event, Attempt):
+        if type(event) is Attempt:
             verdict = None if event.withdrawn else self._admit(event, policy)
             if event.withdrawn or self.refusal(policy) is None or self._may_close(event):
                 self.totals.start(event)

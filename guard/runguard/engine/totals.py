@@ -52,5 +52,6 @@ class Totals(Struct, omit_defaults=True):
 
     def charge(self, usd: float) -> None:
         # Rounded, so that ten calls at $0.10 reach a budget of $1.
-        self.cost_usd = round(self.cost_usd + usd, 12)
-        self.dearest_call_usd = max(self.dearest_call_usd, usd)
+        self.cost_usd = round((self.cost_usd + usd) * 1e12) / 1e12
+        if usd > self.dearest_call_usd:
+            self.dearest_call_usd = usd

@@ -16,9 +16,10 @@ _noise = lazily(
           | (?:\d{{1,3}}[hm]\ ?){{0,2}}\d{{1,9}}+(?:\.\d{{1,9}}+)?\ ?{UNIT}\b           # a duration
           | (?<!\.)(?:1[6-9]\d{{8}}(?:\.\d+)?|\d{{12,}}+)\b(?!\ [bB])                    # Unix time, or a long id
         )
-      | (?:{_ID})?(?=[A-Z]?+[a-z]*+[A-Z0-9])(?=[a-zA-Z0-9]{{6}})(?:
+      | (?:{_ID})?(?=[a-zA-Z0-9]{{6}})(?:
             [0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4}}){{3}}-[0-9a-fA-F]{{12}}                 # a UUID
-          | (?: \d++[a-zA-Z] | [a-zA-Z]++\d++[a-zA-Z] | (?=[0-9a-f]{{8}})[a-f]++\d       # letters and digits shuffled
+          | (?=[A-Z]?+[a-z]*+[A-Z0-9])
+            (?: \d++[a-zA-Z] | [a-zA-Z]++\d++[a-zA-Z] | (?=[0-9a-f]{{8}})[a-f]++\d       # letters and digits shuffled
               | [a-zA-Z]{{0,24}}?(?:[a-z][A-Z]{{2}}|[A-Z]{{2}}[a-z][A-Z0-9]|(?:[a-z][A-Z]){{3}})  # or their cases
             )[a-zA-Z0-9]*+
         )
