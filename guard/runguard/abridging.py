@@ -6,7 +6,7 @@ from typing import Any
 from runguard.values import checksum_of
 
 HUGE = 500_000
-KEPT = 250_000
+KEPT = 50_000
 CHECKED = 2_000_000
 """In characters of JSON, roughly. This much goes into a checksum, so that a change in what is left out still shows."""
 FEW = 16
