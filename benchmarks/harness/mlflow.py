@@ -50,7 +50,8 @@ class MLflow:
             raise
 
     def __exit__(self, *error: object) -> None:
-        self.kill()
+        if hasattr(self, "process"):
+            self.kill()
         shutil.rmtree(self.folder)
 
     def start(self) -> "MLflow":

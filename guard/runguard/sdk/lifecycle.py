@@ -6,6 +6,7 @@ from typing import Any
 
 from runguard import integrations
 from runguard.config import BreakerConfig, Policy
+from runguard.engine.signals.text import compile_patterns
 from runguard.pricing import price_list
 from runguard.sdk.client import Client, Hooks
 from runguard.sdk.errors import BreakerTripped
@@ -42,7 +43,7 @@ def install(
     may_wait = not in_event_loop()
     if may_wait:
         state.settled.wait(state.patience_s)
-    price_list.load_in_background()
+    price_list.load_in_background().add_done_callback(lambda _: compile_patterns())
     if may_wait and budgets_in(Policy.of(client.layers(state, {})).config):
         price_list.wait(max(0.0, deadline - time.monotonic()))
 

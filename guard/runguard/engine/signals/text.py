@@ -17,11 +17,19 @@ UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\ua
 
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # `\w` would cut words at these
 _ASCII_WORDS = bytes(ord(chr(code).lower()) if chr(code).isalnum() else 32 for code in range(128)).ljust(256)
+_patterns: list[Callable[[], re.Pattern[str]]] = []
 
 
 def lazily(pattern: str, flags: int = 0) -> Callable[[], re.Pattern[str]]:
-    """Compiles on first use: a large pattern takes a millisecond or more, and many agents never need it."""
-    return cache(partial(re.compile, pattern, flags))
+    """Compiles on first use, since a large pattern takes milliseconds that an import should not."""
+    _patterns.append(cache(partial(re.compile, pattern, flags)))
+    return _patterns[-1]
+
+
+def compile_patterns() -> None:
+    """For a background thread, so that no call has to."""
+    for pattern in _patterns:
+        pattern()
 
 
 _runs = lazily(f"([{UNSPACED}]+)|((?:[^\\W_{UNSPACED}]++|[{_MARKS}]++)++)")
