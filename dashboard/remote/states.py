@@ -2,6 +2,7 @@
 
 import threading
 
+from runguard.engine.signals.recent import remember
 from runguard.recorder import SessionState
 
 REMEMBERED = 128
@@ -14,9 +15,7 @@ def dump(state: SessionState) -> bytes:
     """The caller must not change the state afterwards."""
     dumped = state.dump()
     with _lock:
-        _recent[dumped] = state
-        if len(_recent) > REMEMBERED:
-            del _recent[next(iter(_recent))]
+        remember(_recent, dumped, state, REMEMBERED)
     return dumped
 
 

@@ -32,7 +32,7 @@ def page_of(rows: QuerySet[Row], by: str, cursor: str | None = None, size: int =
 
 def page_at(rows: Callable[[int, int], Iterable[Item]], cursor: str | None, size: int = PAGE_ROWS) -> Page[Item]:
     """For what has no key to go on from. `rows` gives those from one offset up to another."""
-    start = whole_number({"cursor": cursor or "0"}, "cursor")
+    start = whole_number(cursor or "0")
     if start is None:
         raise BadRequest(BAD_CURSOR)
     found = list(rows(start, start + size + 1))

@@ -37,7 +37,7 @@ def sessions(request: ProjectRequest) -> HttpResponse:
 @project_view()
 def session(request: ProjectRequest, pk: int) -> HttpResponse:
     found = _session(request, pk)
-    places = {name: whole_number(request.GET, name) for name in ("trip", "step", "start")}
+    places = {name: whole_number(request.GET.get(name)) for name in ("trip", "step", "start")}
     page = SessionPage(found, **places, words=request.GET.get("q", "")[:200])
     context = {"page": page, "session": found, "may_operate": request.role.includes(Role.OPERATOR)}
     return render(request, "pages/session.html", context)

@@ -83,7 +83,7 @@ def backtest_job(request: ProjectRequest, scope: Scope, number: int) -> HttpResp
 def _proposed(request: ProjectRequest, scope: Scope) -> dict[str, Any]:
     """A link may fill the form in, with an old version or a suggestion."""
     if "version" in request.GET:
-        return version_or_404(scope, whole_number(request.GET, "version")).values
+        return version_or_404(scope, whole_number(request.GET.get("version"))).values
     try:
         return merged(scope.saved.values, check(msgspec.json.decode(request.GET.get("edit", "{}"), type=dict)))
     except (ValueError, RecursionError) as error:
@@ -94,4 +94,4 @@ def _proposed(request: ProjectRequest, scope: Scope) -> dict[str, Any]:
 def _trip(request: ProjectRequest, scope: Scope) -> Trip | None:
     """The one that the reader came from."""
     trips = (scope.agent or scope.project).trips.select_related("session", "project")
-    return trips.filter(pk=pk).first() if (pk := whole_number(request.GET, "trip")) else None
+    return trips.filter(pk=pk).first() if (pk := whole_number(request.GET.get("trip"))) else None

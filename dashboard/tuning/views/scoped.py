@@ -61,4 +61,4 @@ def show(request: ProjectRequest, scope: Scope, template: str, code: int = 200, 
 
 def based_on(request: ProjectRequest) -> int:
     """The version that a form showed. One that does not say is older than every edit."""
-    return whole_number(request.POST, "based_on") or 0
+    return whole_number(request.POST.get("based_on")) or 0

@@ -28,7 +28,7 @@ def fields_of(config: BreakerConfig | None, fields: dict[str, Any]) -> dict[str,
     """What the caller set, as `config=` or as keywords. Raises `ConfigError` for a mistake."""
     if config is not None and not isinstance(config, BreakerConfig):
         raise TypeError(f"config must be a runguard.BreakerConfig, not {type(config).__name__}.")
-    return (config.given if config else {}) | (fields and check(fields))
+    return (config.given if config else {}) | check(fields)
 
 
 def _parent_in(headers: dict[str, str]) -> str | None:

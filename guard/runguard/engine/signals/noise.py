@@ -18,7 +18,7 @@ _noise = lazily(
         )
       | (?:{_ID})?(?=[a-zA-Z0-9]{{6}})(?:
             [0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4}}){{3}}-[0-9a-fA-F]{{12}}                 # a UUID
-          | (?=[A-Z]?+[a-z]*+[A-Z0-9])
+          | (?=[A-Z]?+[a-z]*+[A-Z0-9])                                                   # skips plain labels quickly
             (?: \d++[a-zA-Z] | [a-zA-Z]++\d++[a-zA-Z] | (?=[0-9a-f]{{8}})[a-f]++\d       # letters and digits shuffled
               | [a-zA-Z]{{0,24}}?(?:[a-z][A-Z]{{2}}|[A-Z]{{2}}[a-z][A-Z0-9]|(?:[a-z][A-Z]){{3}})  # or their cases
             )[a-zA-Z0-9]*+

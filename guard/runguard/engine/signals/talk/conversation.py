@@ -61,8 +61,7 @@ class Conversation(Struct):
 
     def _facts_in(self, message: Message, speaker: str) -> list[Fact]:
         self.speakers.learn(_names_in(speaker))
-        names = self.speakers.newer | self.speakers.older
-        return [fact for fact in facts_in(message.text) if fact.value not in names]
+        return [fact for fact in facts_in(message.text) if fact.value not in self.speakers]
 
 
 @lru_cache(maxsize=256)

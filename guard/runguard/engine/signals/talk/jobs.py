@@ -45,9 +45,8 @@ class Jobs(Struct):
 
     def note_lists(self, message: Message) -> None:
         longest = ITEM_CHARS if message.word_size == 1 else UNSPACED_ITEM_CHARS
-        for short, clauses in groupby(
-            filter(None, _clauses().split(message.text)), lambda clause: len(clause) <= longest
-        ):
+        said = filter(None, _clauses().split(message.text))
+        for short, clauses in groupby(said, lambda clause: len(clause) <= longest):
             if short and len(items := list(clauses)) >= LIST_ITEMS:
                 self.listed.learn(Message.of(" ".join(items)).content)
 
