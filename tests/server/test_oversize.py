@@ -6,6 +6,7 @@ import resource
 import sys
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -16,6 +17,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from tests.server.runs import healthy, sliced
 from tests.server.wire import post_batch
+from tests.support.server import Server
 from tests.support.spans import export, tool
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps a running process's memory")
@@ -66,14 +68,20 @@ BODIES = {
 }
 
 
-@pytest.fixture(scope="module")
-def capped(server):
+@contextmanager
+def with_little_to_spare(server):
     for path in "/v1/check", "/v1/traces":  # their code is loaded by the first request
         server.request("POST", path, json={})
     used_kb = int(re.search(r"VmData:\s+(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1])
     resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (used_kb * 1024 + SPARE_BYTES,) * 2)
-    yield server
+    yield
     assert post_batch(server, sliced(healthy())).status == 200
+
+
+@pytest.fixture(scope="module")
+def capped(server):
+    with with_little_to_spare(server):
+        yield server
 
 
 @pytest.mark.parametrize("name", BODIES)
@@ -85,14 +93,16 @@ def test_too_many_parts_are_refused(capped, name):
     assert response.status == 413 and b"may hold" in response.data
 
 
-def test_bodies_just_within_the_limits_do_not_add_up(capped):
+def test_bodies_just_within_the_limits_do_not_add_up(tmp_path):
+    """On a server of its own: the allocator keeps much of this memory, and later tests would start without it."""
     body = gzip.compress(CALL % b"[%b{}]" % (b"{}," * 700_000), 1)
 
     def status(_):
-        return capped.request("POST", "/v1/record", {"Content-Encoding": "gzip"}, body=body).status
+        return own.request("POST", "/v1/record", {"Content-Encoding": "gzip"}, body=body).status
 
-    with ThreadPoolExecutor(4) as threads:
+    with Server(tmp_path) as own, with_little_to_spare(own), ThreadPoolExecutor(4) as threads:
         assert set(threads.map(status, range(8))) == {200}
+    assert "Traceback" not in own.log, own.log
 
 
 def test_large_bodies_of_real_text_are_taken(capped):
